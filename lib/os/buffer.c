@@ -1,0 +1,92 @@
+#include "os/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "os/memory.h"
+
+#define FIRST_CAPACITY ((size_t)16 << 10)
+
+bool buffer_reserve(struct buffer *buffer, size_t more)
+{
+    if (buffer->failed)
+        return false;
+    if (buffer->bytes && more <= buffer->capacity - buffer->length)
+        return true;
+
+    size_t capacity = GREATER(GREATER(buffer->capacity * 2, FIRST_CAPACITY), buffer->length + more);
+    char *bytes = more < SIZE_MAX / 4 ? pages_map(capacity) : NULL;
+
+    if (!bytes) {
+        buffer->failed = true;
+        return false;
+    }
+    if (buffer->bytes)
+        memcpy(bytes, buffer->bytes, buffer->length);
+    pages_unmap(buffer->bytes, buffer->capacity);
+    buffer->bytes = bytes;
+    buffer->capacity = capacity;
+    return true;
+}
+
+void *buffer_grow(struct buffer *buffer, size_t more)
+{
+    if (!buffer_reserve(buffer, more))
+        return NULL;
+    buffer->length += more;
+    return memset(buffer->bytes + buffer->length - more, 0, more);
+}
+
+void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
+{
+    if (length == 0 || !buffer_reserve(buffer, length))
+        return;
+    memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length += length;
+}
+
+void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    for (size_t needed = 128; buffer_reserve(buffer, needed);) {
+        size_t room = buffer->capacity - buffer->length;
+        va_list arguments;
+
+        va_start(arguments, format);
+        int length = vsnprintf(buffer->bytes + buffer->length, room, format, arguments);
+        va_end(arguments);
+        if (length < 0) {
+            buffer->failed = true;
+        } else if ((size_t)length < room) {
+            buffer->length += (size_t)length;
+            return;
+        }
+        needed = (size_t)length + 1;
+    }
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+    if (!buffer_reserve(buffer, 1))
+        return "";
+    buffer->bytes[buffer->length] = '\0';
+    return buffer->bytes;
+}
+
+void buffer_sort(struct buffer *buffer, size_t item_bytes, int (*order)(const void *a, const void *b))
+{
+    if (buffer->length > 0)
+        qsort(buffer->bytes, buffer->length / item_bytes, item_bytes, order);
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    pages_unmap(buffer->bytes, buffer->capacity);
+    *buffer = (struct buffer){0};
+}

@@ -1,0 +1,27 @@
+/* How a recording process reaches `lapse run`: a socket with an abstract name, which needs no file system and no
+ * inherited descriptor. The process hands over its segment, so that the launcher keeps it even if it is deleted. */
+#ifndef LAPSE_OS_CHANNEL_H
+#define LAPSE_OS_CHANNEL_H
+
+#include "os/compiler.h"
+
+/* Anyone can see the socket's name, so a greeting must also carry the secret from the environment. */
+struct greeting {
+    uint64_t secret, process_id;
+    uint32_t pid;
+    uint32_t saved; /* a farewell: the process has written its own profile */
+};
+
+/* Returns a listening descriptor that never blocks, or -errno. */
+int channel_listen(uint64_t run_id);
+
+/* Takes the next greeting that carries `secret`. `segment_fd` is -1 for a process in private memory.
+ * Returns false when none is waiting. */
+bool channel_receive(int listener, uint64_t secret, struct greeting *greeting, int *segment_fd);
+
+/* Sends a greeting, with `segment_fd` unless that is -1. Never waits. */
+void channel_greet(uint64_t run_id, struct greeting greeting, int segment_fd);
+
+bool channel_is_open(uint64_t run_id);
+
+#endif

@@ -1,0 +1,66 @@
+/* What lapse needs from the compiler beyond C11. */
+#ifndef LAPSE_OS_COMPILER_H
+#define LAPSE_OS_COMPILER_H
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+__extension__ typedef unsigned __int128 uint128;
+#define UINT128_MAX (~(uint128)0)
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+#define ROUND_UP(value, step) (((value) + (step)-1) / (step) * (step))
+#define CACHE_LINE_BYTES ((size_t)64)
+
+/* Relaxed access, for a field with one writer. Where the order of two fields matters, a fence says so. */
+#define peek(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define poke(field, value) atomic_store_explicit(&(field), (value), memory_order_relaxed)
+#define owner_add(field, amount) poke(field, peek(field) + (amount))
+
+/* Keeps earlier stores before later ones. Pairs with load_fence(). */
+ALWAYS_INLINE void store_fence(void)
+{
+#ifdef __aarch64__
+    __asm__ volatile("dmb ishst" ::: "memory"); /* a release fence would wait for loads too */
+#else
+    atomic_thread_fence(memory_order_release);
+#endif
+}
+
+/* Keeps earlier loads before later ones. Pairs with store_fence(). */
+ALWAYS_INLINE void load_fence(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
+static inline void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+
+/* Leaves errno at the end of the block as it is here. */
+#define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno), unused)) = errno
+
+static inline uint64_t subtract_or_zero(uint64_t from, uint64_t amount)
+{
+    return from > amount ? from - amount : 0;
+}
+
+static inline uint64_t narrow_or_max(uint128 value)
+{
+    return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
+}
+
+#endif

@@ -1,0 +1,299 @@
+#include "record/node.h"
+
+#include <string.h>
+
+#include "record/events.h"
+#include "record/gear.h"
+#include "record/steps.h"
+
+/* The loads of `published` pair with its stores: whoever sees the generation there may refer to the record. */
+
+bool site_publish(struct thread *thread, struct lapse_site *site)
+{
+    if (atomic_load_explicit(&site->published, memory_order_acquire) == thread->generation)
+        return true;
+
+    const char *texts[] = {site->name, site->options.file, site->options.unit, site->options.category};
+    size_t bytes = sizeof(struct site_record);
+
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        bytes += strlen(texts[index]) + 1;
+
+    struct site_record *record = thread_take_record(thread, bytes, NULL);
+
+    if (!record)
+        return false;
+    record->id = site->id;
+    record->kind = site->options.kind;
+    record->line = site->options.line;
+    record->flags = (uint32_t)site->options.flags;
+    record->deadline_ns = site->options.deadline_ns;
+
+    char *store = record->texts;
+
+    for (size_t index = 0; index < COUNT_OF(texts); index++)
+        store = stpcpy(store, texts[index]) + 1;
+    record_publish(&record->record, RECORD_SITE);
+    atomic_store_explicit(&site->published, thread->generation, memory_order_release);
+    return true;
+}
+
+static bool path_is_published(const struct thread *thread, const struct lapse_path *path)
+{
+    return !path || atomic_load_explicit(&path->published, memory_order_acquire) == thread->generation;
+}
+
+static bool path_publish(struct thread *thread, const struct lapse_path *wanted)
+{
+    while (!path_is_published(thread, wanted)) {
+        struct lapse_path *path = (struct lapse_path *)wanted;
+
+        while (!path_is_published(thread, path->parent))
+            path = (struct lapse_path *)path->parent;
+
+        struct path_record *record =
+            site_publish(thread, path->site) ? thread_take_record(thread, sizeof *record, NULL) : NULL;
+
+        if (!record)
+            return false;
+        record->id = path->id;
+        record->parent = path_id(path->parent);
+        record->site = path->site->id;
+        record_publish(&record->record, RECORD_PATH);
+        atomic_store_explicit(&path->published, thread->generation, memory_order_release);
+    }
+    return true;
+}
+
+static struct node *make_node(struct thread *thread, const struct lapse_path *path, uint32_t depth, uint32_t flags)
+{
+    uint32_t ref;
+    struct node_record *record = path_publish(thread, path) ? thread_take_record(thread, sizeof *record, &ref) : NULL;
+
+    if (!record)
+        return NULL;
+    record->path = path_id(path);
+    record->thread = (uint16_t)thread->number;
+    record->depth = (uint16_t)depth;
+    record->flags = flags;
+    poke(record->min_ticks, UINT64_MAX);
+    record_publish(&record->record, RECORD_NODE);
+
+    struct node *node = pool_take(&thread->pool, sizeof *node);
+
+    if (!node)
+        return NULL;
+    node->record = record;
+    node->ref = ref;
+    node->path = path;
+    node->flags = flags;
+    return node;
+}
+
+static struct node *add_node(struct thread *thread, struct link link, const struct lapse_path *path, uint32_t depth,
+                             uint32_t flags)
+{
+    struct node *node = make_node(thread, path, depth, flags);
+
+    if (!node)
+        return NULL;
+    node->link = link;
+    node->link.salt = salt_of(node->ref);
+    node->older = thread->newest_node;
+    thread->newest_node = node;
+    index_add(&thread->index, &thread->pool, &node->link);
+    if (flags & NODE_CONTEXT)
+        return node;
+
+    uint64_t deadline_ns = path->site->options.deadline_ns;
+    uint64_t deadline = flags & NODE_ASYNC ? deadline_ns : ns_to_ticks(deadline_ns, peek(this_process->rate));
+
+    node->deadline_ticks = deadline_ns ? LESSER(deadline, INT64_MAX) : INT64_MAX;
+    if (path->site == &site_too_deep)
+        events_note(thread, NOTE_TOO_DEEP, NULL);
+    else if (path->site == &site_other)
+        events_note(thread, path->overflow ? NOTE_TOO_MANY_PATHS : NOTE_TOO_MANY_NAMES, NULL);
+    return node;
+}
+
+static bool is_on_stack(const struct thread *thread, uint32_t below_depth, const struct lapse_site *site)
+{
+    for (uint32_t depth = 1; depth < below_depth; depth++) {
+        const struct node *node = thread->stack[depth].node;
+
+        if (!(node->flags & NODE_CONTEXT) && sites_match(node->path->site, site))
+            return true;
+    }
+    return false;
+}
+
+struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_site *site)
+{
+    const struct node *parent = thread->stack[depth - 1].node;
+    struct node *node = step_find_child(thread, parent, site);
+
+    if (node)
+        return node;
+
+    const struct lapse_path *path = path_get(parent->path, depth > LAPSE_MAX_DEPTH ? &site_too_deep : site);
+
+    if (!path)
+        return NULL;
+
+    /* An overflow node is filed under its path, so that all the sites it stands for share it and its memory. */
+    struct link link = {.owner = parent, .key = site, .hash = parent->link.salt + site->id};
+
+    if (path->overflow) {
+        link.key = &path->overflow;
+        link.hash = parent->link.salt;
+        node = index_find(&thread->index, link.owner, link.key, link.hash);
+        if (node)
+            return node;
+    }
+    node = add_node(thread, link, path, depth, is_on_stack(thread, depth, path->site) ? NODE_RECURSIVE : 0);
+    if (node) {
+        gear_start(node);
+        thread_refresh_system_name(thread->record);
+    }
+    return node;
+}
+
+static struct link link_for_path(const struct node *owner, const struct lapse_path *path)
+{
+    return (struct link){.owner = owner, .key = path, .hash = owner->link.salt - path_id(path)};
+}
+
+struct node *node_for_context(struct thread *thread, const struct lapse_path *path)
+{
+    struct link link = link_for_path(thread_top_node(thread), path);
+    struct node *node = index_find(&thread->index, link.owner, link.key, link.hash);
+
+    return node ? node : add_node(thread, link, path, thread_depth(thread) + 1, NODE_CONTEXT);
+}
+
+struct node *node_for_async(struct thread *thread, const struct lapse_path *path)
+{
+    struct link link = link_for_path(&thread->async_owner, path);
+    struct node *node = index_find(&thread->index, link.owner, link.key, link.hash);
+    uint32_t flags = NODE_ASYNC;
+
+    if (node)
+        return node;
+    for (const struct lapse_path *outer = path->parent; outer; outer = outer->parent)
+        flags |= sites_match(outer->site, path->site) ? NODE_RECURSIVE : 0;
+    return add_node(thread, link, path, 0, flags);
+}
+
+static _Atomic uint32_t *known_octave(const struct node *node, unsigned octave)
+{
+    if (octave < HISTOGRAM_OCTAVES)
+        return node->octaves[octave];
+    return node->carries ? node->carries[octave - HISTOGRAM_OCTAVES] : NULL;
+}
+
+static _Atomic uint32_t *need_octave(struct thread *thread, struct node *node, unsigned octave)
+{
+    _Atomic uint32_t *counts = known_octave(node, octave);
+    bool carry = octave >= HISTOGRAM_OCTAVES;
+    uint32_t ref;
+
+    if (counts)
+        return counts;
+    if (carry && !node->carries)
+        node->carries = pool_take(&thread->pool, sizeof node->octaves);
+
+    struct octave_record *record = !carry || node->carries ? thread_take_record(thread, sizeof *record, &ref) : NULL;
+
+    if (!record)
+        return NULL;
+    record->node = node->ref;
+    record->older = node->newest_octave;
+    record->octave = octave;
+    record_publish(&record->record, RECORD_OCTAVE);
+    node->newest_octave = ref;
+    /* Pairs with the acquire in the sealer's read_histogram(). */
+    atomic_store_explicit(&node->record->newest_octave, ref, memory_order_release);
+    if (carry)
+        node->carries[octave - HISTOGRAM_OCTAVES] = record->counts;
+    else
+        node->octaves[octave] = record->counts;
+    return record->counts;
+}
+
+void node_fold_latest(struct thread *thread)
+{
+    struct node *node = thread->unfolded;
+
+    if (!node)
+        return;
+
+    const struct finished_span *latest = step_latest(thread->record, thread->position);
+    uint64_t ticks = peek(latest->ticks);
+    unsigned octave = bucket_of(ticks) / OCTAVE_BUCKETS, slot = bucket_of(ticks) % OCTAVE_BUCKETS;
+    _Atomic uint32_t *counts = need_octave(thread, node, octave);
+    _Atomic uint32_t nowhere = 0; /* without memory the sums stay exact, and the percentiles miss this span */
+    _Atomic uint32_t *bucket = counts ? &counts[slot] : &nowhere;
+    _Atomic uint32_t *carries =
+        peek(*bucket) == UINT32_MAX ? need_octave(thread, node, HISTOGRAM_OCTAVES + octave) : NULL;
+
+    step_fold(thread->record, thread->position, node->record, bucket, ticks);
+    thread->unfolded = NULL;
+    if (carries)
+        owner_add(carries[slot], 1);
+    /* Only spans that overlap each other can sum to more than a word. */
+    if (peek(node->record->sums.total_ticks) < ticks)
+        owner_add(node->record->total_high, 1);
+    if (peek(node->record->sums.timed) % GEAR_WINDOW_RUNS == 0 && !(node->flags & NODE_ASYNC))
+        gear_consider(thread, node, peek(latest->end_ticks));
+}
+
+void node_add_work(struct node *node, uint64_t amount)
+{
+    struct wide_sum *work = &node->record->work;
+
+    owner_add(work->low, amount);
+    if (peek(work->low) < amount)
+        owner_add(work->high, 1);
+}
+
+/* Readers ignore the baseline's sums while the thread is retired, so this may be cut short at any point. */
+static bool set_baseline(struct thread *thread, struct node *node)
+{
+    if (!node->baseline)
+        node->baseline = make_node(thread, node->path, 0, node->flags | NODE_BASELINE);
+    if (!node->baseline)
+        return false;
+
+    struct node_record *from = node->record, *to = node->baseline->record;
+
+    for (unsigned octave = 0; octave < 2 * HISTOGRAM_OCTAVES && peek(to->sums.timed) != peek(from->sums.timed);
+         octave++) {
+        const _Atomic uint32_t *counts = known_octave(node, octave);
+        _Atomic uint32_t *copy = counts ? need_octave(thread, node->baseline, octave) : NULL;
+
+        if (counts && !copy)
+            return false;
+        for (unsigned slot = 0; copy && slot < OCTAVE_BUCKETS; slot++)
+            poke(copy[slot], peek(counts[slot]));
+    }
+#define COPY(field) poke(to->field, peek(from->field))
+    COPY(untimed), COPY(missed), COPY(total_high), COPY(fast_runs), COPY(in_fast_gear), COPY(work.low), COPY(work.high);
+    COPY(sums.timed), COPY(sums.total_ticks), COPY(sums.self_ticks), COPY(sums.squares_low), COPY(sums.squares_high);
+#undef COPY
+    poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->min_ticks)));
+    poke(to->max_ticks, GREATER(peek(to->max_ticks), peek(from->max_ticks)));
+    /* Pairs with the acquire in the sealer's seal_node(). */
+    atomic_store_explicit(&from->baseline, node->baseline->ref, memory_order_release);
+    store_fence();
+    poke(from->min_ticks, UINT64_MAX);
+    poke(from->max_ticks, 0);
+    return true;
+}
+
+bool nodes_set_baselines(struct thread *thread)
+{
+    for (struct node *node = thread->newest_node; node; node = node->older)
+        if (!(node->flags & NODE_CONTEXT) && !set_baseline(thread, node))
+            return false;
+    return true;
+}

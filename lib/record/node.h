@@ -1,0 +1,28 @@
+/* Making a thread's nodes, and adding to them where the hot path cannot. The thread must be entered. */
+#ifndef LAPSE_RECORD_NODE_H
+#define LAPSE_RECORD_NODE_H
+
+#include "record/thread.h"
+
+/* Each of these finds a node or makes it. They return NULL only without memory. */
+
+/* The node for a span at `site` whose frame will stand at `depth`. */
+struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_site *site);
+
+/* The node for working under `path`, above the top frame. */
+struct node *node_for_context(struct thread *thread, const struct lapse_path *path);
+
+struct node *node_for_async(struct thread *thread, const struct lapse_path *path);
+
+/* Folds the thread's latest finished span, if that is still to do. */
+void node_fold_latest(struct thread *thread);
+
+void node_add_work(struct node *node, uint64_t amount);
+
+/* Sets what earlier threads recorded apart from what the next one will. False without memory. */
+bool nodes_set_baselines(struct thread *thread);
+
+/* Makes sure that the segment has the site's record. */
+bool site_publish(struct thread *thread, struct lapse_site *site);
+
+#endif

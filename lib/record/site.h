@@ -1,0 +1,33 @@
+/* The process's sites. They live in private memory and are only ever added, without a lock, so a forked child can
+ * use them whatever the other threads were doing. */
+#ifndef LAPSE_RECORD_SITE_H
+#define LAPSE_RECORD_SITE_H
+
+#include "segment/layout.h"
+
+/* All names, files, units and categories together. Past it, as past LAPSE_MAX_SITES, new sites are "(other)". */
+#define SITE_TEXT_LIMIT_BYTES ((size_t)64 << 20)
+
+struct lapse_site {
+    uint32_t id;
+    uint32_t name_length;
+    uint64_t name_hash;
+    struct lapse_site *next;
+    const char *name;
+    bool plain;                 /* made without options */
+    _Atomic uint64_t published; /* the generation of the segment that has its record */
+    lapse_site_options options; /* no string is NULL */
+};
+
+extern struct lapse_site site_other, site_too_deep, site_calibration;
+
+/* lapse_site_get(), with `options` whole or NULL. */
+struct lapse_site *site_get(const char *name, const lapse_site_options *options);
+
+/* site_get() without options, tuned for a name that is known already. */
+struct lapse_site *site_named(const char *name);
+
+/* Whether a report would show the two as one. */
+bool sites_match(const struct lapse_site *a, const struct lapse_site *b);
+
+#endif

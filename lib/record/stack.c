@@ -1,0 +1,320 @@
+#include "record/stack.h"
+
+#include "record/async.h"
+#include "record/events.h"
+#include "record/node.h"
+#include "record/review.h"
+#include "record/steps.h"
+
+static bool is_timed(const struct thread *thread, uint32_t depth)
+{
+    return thread->stack[depth].token != TOKEN_UNTIMED;
+}
+
+static lapse_scope token_at(const struct thread *thread, uint32_t depth)
+{
+    return is_timed(thread, depth) ? thread->stack[depth].token : thread->extra[depth].untimed_token;
+}
+
+static bool top_is_overflow(const struct thread *thread)
+{
+    return is_timed(thread, thread_depth(thread)) && thread_top_node(thread)->path->overflow;
+}
+
+static void push(struct thread *thread, struct node *node, lapse_scope token, uint64_t now_ticks)
+{
+    poke(step_fill_frame(thread, thread->record, thread->position, node, token)->begin_ticks, now_ticks);
+    step_move_to(thread, thread->record, thread->position + 1);
+}
+
+static bool push_context(struct thread *thread, const struct lapse_path *path, lapse_scope token)
+{
+    struct node *node = thread_depth(thread) < LAPSE_MAX_DEPTH ? node_for_context(thread, path) : NULL;
+
+    if (node) {
+        thread->extra[thread_depth(thread) + 1].untimed_token = token;
+        push(thread, node, TOKEN_UNTIMED, 0);
+    }
+    return node != NULL;
+}
+
+/* Removes the top frame without timing it. What its children took is still not the parent's own time. */
+static void discard_top(struct thread *thread)
+{
+    struct open_span *open = &thread->record->stack[thread_depth(thread)];
+
+    step_move_to(thread, thread->record, thread->position - 1);
+    owner_add(open[-1].child_ticks, peek(open->child_ticks));
+}
+
+/* Returns the time at which it ended, which differs from `now_ticks` if the counter jumped. */
+static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
+{
+    struct node *node = thread_top_node(thread);
+    const struct open_span *open = &thread->record->stack[thread_depth(thread)];
+
+    node_fold_latest(thread);
+    now_ticks = review_if_due(thread, now_ticks);
+
+    uint64_t ticks = now_ticks - peek(open->begin_ticks), child_ticks = peek(open->child_ticks);
+
+    if (ticks > INT64_MAX) {
+        events_note(thread, NOTE_CLOCK_JUMP, NULL);
+        ticks = 0;
+    }
+    ticks = GREATER(ticks, LESSER(child_ticks, INT64_MAX));
+    step_finish(thread, thread->record, thread->position, node, now_ticks, ticks, subtract_or_zero(ticks, child_ticks));
+    if (ticks > node->deadline_ticks)
+        owner_add(node->record->missed, 1);
+    return now_ticks;
+}
+
+/* Counts a span that gets no frame. Its time stays in the top frame. */
+static void count_excess(struct thread *thread)
+{
+    if (top_is_overflow(thread))
+        owner_add(thread_top_node(thread)->record->untimed, 1);
+    else
+        process_count_dropped(1);
+}
+
+static lapse_scope open_excess(struct thread *thread)
+{
+    return ++thread->excess_depth << SITE_ID_BITS | TOKEN_EXCESS;
+}
+
+static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool scoped)
+{
+    bool has_room = thread->excess_depth == 0 && !top_is_overflow(thread);
+    struct node *node = has_room ? node_for_site(thread, thread_depth(thread) + 1, site) : NULL;
+
+    if (!node) {
+        count_excess(thread);
+        return open_excess(thread);
+    }
+    lapse_scope token = scoped ? step_make_token(thread, thread->position, node->path->site->id) : 0;
+
+    push(thread, node, token, step_read_clock(thread, node->fast));
+    return token;
+}
+
+lapse_scope stack_begin(struct thread *entered, struct lapse_site *site, bool scoped)
+{
+    KEEP_ERRNO;
+    struct thread *thread = entered ? entered : thread_enter_or_drop();
+
+    if (!thread)
+        return 0;
+
+    lapse_scope token = begin(thread, site, scoped);
+
+    thread_leave(thread);
+    return token;
+}
+
+static void replace_top(struct thread *thread, struct lapse_site *site)
+{
+    uint32_t depth = thread_depth(thread);
+    lapse_scope token = thread->stack[depth].token;
+    uint64_t now_ticks = step_read_clock(thread, false);
+    struct node *node = node_for_site(thread, depth, site);
+
+    if (node)
+        push(thread, node, token, finish_top(thread, now_ticks));
+    else
+        process_count_dropped(1);
+}
+
+void stack_next(struct thread *entered, struct lapse_site *site)
+{
+    KEEP_ERRNO;
+    struct thread *thread = entered ? entered : thread_enter_or_drop();
+
+    if (!thread)
+        return;
+
+    uint32_t depth = thread_depth(thread);
+
+    if (thread->excess_depth > 0) {
+        count_excess(thread);
+    } else if (is_timed(thread, depth)) {
+        replace_top(thread, site);
+    } else if (depth > 0 && TOKEN_SITE(token_at(thread, depth)) != TOKEN_CONTEXT) {
+        lapse_scope token = token_at(thread, depth); /* of a span that the parent process began */
+
+        discard_top(thread);
+        begin(thread, site, false);
+        if (thread_depth(thread) == depth)
+            thread->stack[depth].token = token;
+    } else {
+        begin(thread, site, false);
+    }
+    thread_leave(thread);
+}
+
+/* A scope has an end of its own, so it is taken off the stack but not ended. It counts as dropped until that comes. */
+static void set_top_aside(struct thread *thread, uint64_t now_ticks)
+{
+    uint32_t depth = thread_depth(thread);
+    const struct lapse_path *path = thread_top_node(thread)->path;
+    uint64_t ticks = subtract_or_zero(now_ticks, peek(thread->record->stack[depth].begin_ticks));
+
+    thread->strayed[thread->strayed_count++ % STRAYED_SCOPES] = (struct strayed_scope){
+        .token = thread->stack[depth].token,
+        .path = path,
+        .begin_ns = clock_now_ns() - ticks_to_ns(ticks, peek(this_process->rate)),
+    };
+    discard_top(thread);
+    process_count_dropped(1);
+    events_note(thread, NOTE_CROSSED_SCOPE, path->site);
+}
+
+static uint64_t unwind_to(struct thread *thread, uint32_t depth, uint64_t now_ticks, bool scopes_may_end)
+{
+    thread->excess_depth = 0;
+    for (uint32_t top; (top = thread_depth(thread)) > depth;) {
+        if (!is_timed(thread, top)) {
+            discard_top(thread);
+        } else if (thread->stack[top].token && scopes_may_end) {
+            set_top_aside(thread, now_ticks);
+        } else {
+            events_note(thread, NOTE_NEVER_ENDED, thread_top_node(thread)->path->site);
+            now_ticks = finish_top(thread, now_ticks);
+        }
+    }
+    return now_ticks;
+}
+
+static void end_frame(struct thread *thread, uint32_t depth)
+{
+    uint64_t now_ticks = unwind_to(thread, depth, step_read_clock(thread, false), true);
+
+    if (is_timed(thread, depth))
+        finish_top(thread, now_ticks);
+    else
+        discard_top(thread);
+}
+
+static void end_plain(struct thread *thread)
+{
+    uint32_t depth = thread_depth(thread);
+    const struct lapse_path *place = thread_top_node(thread)->path;
+
+    if (thread->excess_depth > 0)
+        thread->excess_depth--;
+    else if (depth > 0 && token_at(thread, depth) == 0)
+        end_frame(thread, depth);
+    else if (depth > 0 || !recorder_settings.started_late)
+        events_note(thread, NOTE_STRAY_END, place ? place->site : NULL);
+}
+
+static void end_absent_scope(struct thread *thread, lapse_scope token)
+{
+    for (uint32_t index = 0; index < LESSER(thread->strayed_count, STRAYED_SCOPES); index++) {
+        struct strayed_scope *strayed = &thread->strayed[index];
+
+        if (strayed->token == token) {
+            strayed->token = 0;
+            process_count_dropped(-1);
+            async_record(thread, strayed->path, subtract_or_zero(clock_now_ns(), strayed->begin_ns), 0);
+            return;
+        }
+    }
+    events_note_by_id(thread, NOTE_CROSSED_SCOPE, TOKEN_SITE(token) == TOKEN_CONTEXT ? 0 : TOKEN_SITE(token));
+}
+
+static void end_scope(struct thread *thread, lapse_scope token)
+{
+    uint32_t depth = thread_depth(thread);
+
+    if (TOKEN_SITE(token) == TOKEN_EXCESS) {
+        thread->excess_depth = LESSER(thread->excess_depth, (token >> SITE_ID_BITS) - 1);
+        return;
+    }
+    while (depth > 0 && token_at(thread, depth) != token)
+        depth--;
+    if (depth > 0)
+        end_frame(thread, depth);
+    else
+        end_absent_scope(thread, token);
+}
+
+void stack_end(struct thread *entered, lapse_scope token)
+{
+    KEEP_ERRNO;
+    struct thread *thread = entered ? entered : thread_enter();
+
+    if (!thread)
+        return;
+    if (token)
+        end_scope(thread, token);
+    else
+        end_plain(thread);
+    thread_leave(thread);
+}
+
+void stack_end_at(struct thread *entered, uint64_t now_ticks)
+{
+    KEEP_ERRNO;
+
+    finish_top(entered, now_ticks);
+    thread_leave(entered);
+}
+
+void stack_end_all(struct thread *thread)
+{
+    unwind_to(thread, 0, step_read_clock(thread, false), false);
+}
+
+void stack_inherit(struct thread *thread, const struct thread *parent)
+{
+    uint32_t depth = 1;
+
+    while (depth <= thread_depth(parent) &&
+           push_context(thread, parent->stack[depth].node->path, token_at(parent, depth)))
+        depth++;
+    thread->excess_depth = parent->excess_depth + (thread_depth(parent) - thread_depth(thread));
+}
+
+void stack_add_work(uint64_t amount)
+{
+    KEEP_ERRNO;
+    struct thread *thread = thread_enter();
+
+    if (!thread)
+        return;
+
+    struct node *node = thread_top_node(thread);
+
+    /* Under a context, the work belongs to the span that another thread is timing. */
+    if (!is_timed(thread, thread_depth(thread)))
+        node = node->path ? node_for_async(thread, node->path) : NULL;
+    if (node)
+        node_add_work(node, amount);
+    else
+        process_count_dropped(1);
+    thread_leave(thread);
+}
+
+const struct lapse_path *stack_context(void)
+{
+    const struct thread *thread = current_thread;
+
+    return thread && peek(thread->gate) != GATE_BUSY ? thread_top_node(thread)->path : NULL;
+}
+
+lapse_scope stack_enter_context(const struct lapse_path *context)
+{
+    KEEP_ERRNO;
+    struct thread *thread = thread_enter();
+
+    if (!thread)
+        return 0;
+
+    lapse_scope token = step_make_token(thread, thread->position, TOKEN_CONTEXT);
+
+    if (thread->excess_depth > 0 || top_is_overflow(thread) || !push_context(thread, context, token))
+        token = open_excess(thread);
+    thread_leave(thread);
+    return token;
+}

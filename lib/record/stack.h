@@ -1,0 +1,28 @@
+/* The slow path of nested spans: first visits, limits, contexts, and programs whose begins and ends do not match.
+ * Where a function takes `entered`, that is the calling thread if the hot path has entered it already, else NULL.
+ * Either way the function leaves it. */
+#ifndef LAPSE_RECORD_STACK_H
+#define LAPSE_RECORD_STACK_H
+
+#include "record/thread.h"
+
+lapse_scope stack_begin(struct thread *entered, struct lapse_site *site, bool scoped);
+void stack_next(struct thread *entered, struct lapse_site *site);
+void stack_end(struct thread *entered, lapse_scope token);
+
+/* Ends the top frame, which is timed, at a reading already taken. */
+void stack_end_at(struct thread *entered, uint64_t now_ticks);
+
+void stack_add_work(uint64_t amount);
+const struct lapse_path *stack_context(void);
+lapse_scope stack_enter_context(const struct lapse_path *context);
+
+/* These two do not leave the thread. */
+
+/* Ends whatever a thread that is exiting left open. */
+void stack_end_all(struct thread *thread);
+
+/* In a new process: reopens the parent's spans as contexts, since the parent is timing them. */
+void stack_inherit(struct thread *thread, const struct thread *parent);
+
+#endif

@@ -1,0 +1,258 @@
+/* The live memory of one process.
+ *
+ * A segment is a row of equal blocks. Block 0 is the header. Every other block belongs to one thread, which appends
+ * records to it and is the only writer of their fields. A record is named by its place, its `ref`; 0 is none.
+ * The recorder never takes an address or a size from here, so a program that scribbles on the segment spoils figures
+ * but cannot be crashed by them. A reader trusts nothing. */
+#ifndef LAPSE_SEGMENT_LAYOUT_H
+#define LAPSE_SEGMENT_LAYOUT_H
+
+#include <lapse/lapse.h>
+
+#include "os/file.h"
+#include "os/process.h"
+#include "segment/histogram.h"
+#include "segment/terms.h"
+
+#define SEGMENT_MAGIC UINT64_C(0x676573657370616c) /* "lapseseg" */
+#define SEGMENT_VERSION 1U
+
+#define BLOCK_BYTES ((size_t)16 << 10)
+#define BLOCK_LINES ((uint32_t)(BLOCK_BYTES / CACHE_LINE_BYTES))
+#define SEGMENT_MAX_BLOCKS 65536U /* 1 GiB */
+
+/* Ids run past the public limits by the "(other)" paths and by races that were lost. */
+#define SITE_ID_BITS 17
+#define SITE_ID_LIMIT (1U << SITE_ID_BITS)
+#define PATH_ID_LIMIT (4U * LAPSE_MAX_PATHS)
+#define THREAD_LIMIT 16384U
+
+/* ---- The header ---- */
+
+/* Written once, before anything else. */
+struct segment_identity {
+    uint64_t process_id, run_id;
+    uint64_t start_ns, start_unix_ns;
+    uint64_t first_rate;
+    struct file_version output_before; /* the output as the run found it */
+    uint32_t pid;
+    uint32_t clock_source, clock_mode;
+    uint32_t reserved;
+    char host[72];
+    char program[64];
+    char command[2048];
+    char output[PATH_MAX]; /* absolute; where a recovered profile belongs */
+};
+
+/* Written by the process as it exits, or by its launcher afterwards. */
+struct segment_ending {
+    uint32_t how;    /* enum ending */
+    uint32_t status; /* the exit status or the signal */
+    uint64_t end_ns; /* for a lost process, when it was last seen alive */
+    struct usage usage;
+};
+
+struct segment_header {
+    uint64_t magic;
+    uint32_t version, version_check; /* the second is the complement of the first */
+    uint64_t identity_hash;
+    struct segment_identity identity;
+    struct segment_ending ending;
+    _Atomic uint64_t rate;    /* the best so far */
+    _Atomic uint64_t dropped; /* by any thread, with an atomic add */
+    _Atomic uint32_t ordered_cost_ps, fast_cost_ps;
+    _Atomic uint32_t spilled; /* some blocks are in private memory */
+    _Atomic uint32_t saved;   /* the process wrote its own profile */
+};
+
+/* ---- Records ---- */
+
+enum record_tag {
+    RECORD_SITE = 0x6c610001,
+    RECORD_PATH,
+    RECORD_THREAD,
+    RECORD_NODE,
+    RECORD_OCTAVE,
+    RECORD_SERIES,
+    RECORD_LABEL,
+    RECORD_NOTE,
+};
+
+/* A record exists from the release store of its tag. A zero tag ends the block. */
+struct record {
+    _Atomic uint32_t tag;
+    uint32_t lines;
+};
+
+#define SITE_PUBLIC_FLAGS (LAPSE_MANGLED | LAPSE_LAUNCH)
+
+/* In a segment only: lapse's own spans, which measure what a span costs. */
+#define SITE_CALIBRATION (1U << 31)
+
+#define SITE_FILE_BYTES 1024
+#define SITE_WORD_BYTES 64
+
+struct site_record {
+    struct record record;
+    uint32_t id, kind, line, flags;
+    uint64_t deadline_ns;
+    char texts[]; /* name, file, unit and category, each with its NUL */
+};
+
+/* A parent's id is below its children's; 0 is the top. Two threads may both write a site or a path. */
+struct path_record {
+    struct record record;
+    uint32_t id, parent, site;
+};
+
+/* Frame 0 is the top of the tree, and one more holds "(too deep)". */
+#define STACK_FRAMES (LAPSE_MAX_DEPTH + 2)
+#define RING_ENTRIES 64U
+
+/* A thread's position is its count of finished spans and its depth in one word, so one store ends a span. */
+#define DEPTH_BITS 10
+#define POSITION_DEPTH(position) ((uint32_t)(position) & ((1U << DEPTH_BITS) - 1))
+#define POSITION_FINISHED(position) ((position) >> DEPTH_BITS)
+
+struct open_span {
+    _Atomic uint64_t node, begin_ticks, child_ticks;
+};
+
+struct finished_span {
+    _Atomic uint64_t node, end_ticks, ticks, self_ticks;
+};
+
+/* What a fold adds to. Unlike the least and the most, these would be wrong if it were done twice. */
+struct node_sums {
+    _Atomic uint64_t timed, total_ticks, self_ticks, squares_low, squares_high;
+};
+
+enum thread_state {
+    THREAD_LIVE,
+    THREAD_ENDED,   /* it keeps its own row */
+    THREAD_RETIRED, /* all of its nodes belong to the row of ended threads, and the record awaits reuse */
+};
+
+#define THREAD_NAME_WORDS 8
+
+/* The ring is a write-ahead log. Span number n, counted from 1, is in ring[n % RING_ENTRIES] once the position says
+ * that n have finished. It is folded into its node when the next one ends, so a reader folds the last itself. */
+struct thread_record {
+    struct record record;
+    uint32_t number; /* from 1 */
+    _Atomic uint32_t state, thread_id;
+    _Atomic uint64_t earlier_threads; /* that used this record before */
+    _Atomic uint64_t start_ns, end_ns;
+    _Atomic uint64_t paired_ticks, paired_ns; /* one moment on both clocks, since the last jump */
+    _Atomic uint64_t stamp_ns;                /* of the latest event that is not in ticks */
+    _Atomic uint64_t given_name[THREAD_NAME_WORDS];
+    _Atomic uint64_t system_name[SYSTEM_THREAD_NAME_BYTES / 8]; /* any thread may refresh this */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t position;
+    struct node_sums before_fold; /* lets a reader redo a fold that was cut short */
+    _Alignas(CACHE_LINE_BYTES) struct finished_span ring[RING_ENTRIES];
+    struct open_span stack[STACK_FRAMES];
+};
+
+struct wide_sum {
+    _Atomic uint64_t low, high;
+};
+
+/* One thread's figures for one path. Figures only grow, even when a new thread reuses the record: `baseline` is
+ * then a copy of them as that thread found them, and only the least and the most start afresh. */
+struct node_record {
+    struct record record;
+    uint32_t path;
+    uint16_t thread, depth;
+    uint32_t flags;
+    _Atomic uint32_t newest_octave, baseline;
+    _Atomic uint64_t untimed, missed, total_high;
+    _Atomic uint64_t fast_runs; /* while in fast gear, this plus `timed` */
+
+    /* 2n - 1 while span n is being folded, then 2n. */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t sequence;
+    struct node_sums sums;
+    _Atomic uint64_t min_ticks, max_ticks;
+
+    _Alignas(CACHE_LINE_BYTES) struct wide_sum work;
+    _Atomic uint64_t in_fast_gear;
+    /* Async spans begun less those ended here, and likewise their begin times. They wrap, and only their sums over
+     * all threads mean anything. */
+    _Atomic uint64_t async_balance, async_begin_sum_ns;
+};
+
+/* Octaves from HISTOGRAM_OCTAVES up hold the carries of the ones below: each count there stands for 2^32. */
+struct octave_record {
+    struct record record;
+    uint32_t node, older, octave;
+    _Atomic uint32_t counts[OCTAVE_BUCKETS];
+};
+
+#define SERIES_SAMPLES 56U
+
+/* A mark or a gauge on one thread. Values are the bits of doubles. Every `stride`-th is kept as a sample, and the
+ * stride doubles when the samples are full. */
+struct series_record {
+    struct record record;
+    uint32_t site, type;
+    _Atomic uint64_t count, stride, kept;
+    _Atomic uint64_t last_ns, last, least, most, sum;
+    struct series_sample {
+        _Atomic uint64_t at_ns, value;
+    } samples[SERIES_SAMPLES];
+};
+
+#define LABEL_WORDS 123
+#define LABEL_MAX_BYTES 980
+
+/* The value is values[version % 2]; the other one is written next. */
+struct label_record {
+    struct record record;
+    uint32_t key_site;
+    _Atomic uint64_t version, set_ns;
+    _Atomic uint64_t values[2][LABEL_WORDS];
+};
+
+struct note_record {
+    struct record record;
+    uint32_t code, site;
+    _Atomic uint64_t count;
+};
+
+_Static_assert(sizeof(struct segment_header) <= BLOCK_BYTES, "the header is one block");
+_Static_assert(sizeof(struct thread_record) <= BLOCK_BYTES, "a record lies within one block");
+_Static_assert(STACK_FRAMES < 1 << DEPTH_BITS, "the depth fits its bits");
+
+/* Text that changes while others read it is kept in words. `text` has 8 bytes for each. */
+static inline void words_store(_Atomic uint64_t *words, size_t count, const char *text)
+{
+    for (size_t at = 0; at < count; at++) {
+        uint64_t word;
+        __builtin_memcpy(&word, text + at * sizeof word, sizeof word);
+        poke(words[at], word);
+    }
+}
+
+static inline void words_load(const _Atomic uint64_t *words, size_t count, char *text)
+{
+    for (size_t at = 0; at < count; at++) {
+        uint64_t word = peek(words[at]);
+        __builtin_memcpy(text + at * sizeof word, &word, sizeof word);
+    }
+    text[count * sizeof *words - 1] = '\0';
+}
+
+static inline uint64_t double_bits(double value)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline double bits_double(uint64_t bits)
+{
+    double value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+#endif

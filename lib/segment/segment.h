@@ -1,0 +1,46 @@
+/* The owner's side of a segment: making it, and appending records. Lock-free. */
+#ifndef LAPSE_SEGMENT_SEGMENT_H
+#define LAPSE_SEGMENT_SEGMENT_H
+
+#include "segment/layout.h"
+
+/* Extent 0 and extent 1 have this many blocks; each later one has twice as many as the one before. */
+#define FIRST_EXTENT_BLOCKS 16U
+#define SEGMENT_EXTENTS 13
+
+/* All of this is private memory. */
+struct segment {
+    struct segment_identity identity;
+    struct segment_header *header;
+    char path[PATH_MAX];  /* "" if the whole segment is private */
+    uint32_t file_blocks; /* how many the file can hold */
+    _Atomic uint32_t block_count;
+    _Atomic bool spilled;
+    _Atomic(char *) extents[SEGMENT_EXTENTS];
+    _Atomic(char *) *blocks;
+};
+
+/* One thread's place in its newest block. Starts zeroed. */
+struct record_cursor {
+    char *block;
+    uint32_t block_number, used_lines;
+};
+
+/* Makes the segment for `segment->identity` under `root`, or else in private memory, with one line that says why.
+ * Returns false if there is no memory of either sort. */
+bool segment_create(struct segment *segment, const char *root);
+
+/* Returns a zeroed record that readers cannot see yet, or NULL. It must be published before the cursor's next one
+ * is taken. `ref` may be NULL. */
+void *record_take(struct segment *segment, struct record_cursor *cursor, size_t bytes, uint32_t *ref);
+
+static inline void record_publish(struct record *record, enum record_tag tag)
+{
+    /* Pairs with the acquire loads in view.c. */
+    atomic_store_explicit(&record->tag, tag, memory_order_release);
+}
+
+/* Whether another process could find all of the segment, were this one to end now. */
+bool segment_is_recoverable(const struct segment *segment);
+
+#endif

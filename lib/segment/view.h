@@ -1,0 +1,42 @@
+/* The reader's side of a segment, whether its owner is running, dead or this process. Every record that a view hands
+ * out lies within a block and is as large as its type; its fields may still hold anything. */
+#ifndef LAPSE_SEGMENT_VIEW_H
+#define LAPSE_SEGMENT_VIEW_H
+
+#include "segment/folder.h"
+#include "segment/segment.h"
+
+struct segment_view {
+    struct segment_identity identity; /* its strings end */
+    struct segment_ending ending;
+    uint64_t rate, dropped;
+    uint32_t ordered_cost_ps, fast_cost_ps;
+    bool changing; /* the owner may be writing */
+    bool saved;    /* the owner wrote its own profile */
+    bool partial;  /* some blocks were in the owner's private memory */
+    bool damaged;
+    struct buffer blocks; /* const char *, NULL where there is none */
+    void *mapping;
+    size_t mapped_bytes;
+};
+
+/* Both return 0 or -errno, and the view must be closed either way. */
+int view_of_own(struct segment_view *view, const struct segment *segment);
+
+/* -EPROTO if another version of lapse made the segment; -ENODATA if its owner has not written the header. */
+int view_of_file(struct segment_view *view, int fd, struct segment_name name);
+
+void view_close(struct segment_view *view);
+
+/* The record at `ref` if it has this tag, else NULL. */
+const void *view_record(const struct segment_view *view, uint64_t ref, enum record_tag tag);
+
+/* Moves `*ref`, which starts at 0, to the next record and returns it with its tag; NULL after the last.
+ * Steps over damage, and marks the view. */
+const void *view_next(struct segment_view *view, uint32_t *ref, enum record_tag *tag);
+
+/* How the dead owner of a segment ended, as it recorded that or as a launcher tells later readers. */
+struct segment_ending segment_file_ending(int fd);
+void segment_file_set_ending(int fd, const struct segment_ending *ending);
+
+#endif
