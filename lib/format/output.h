@@ -1,0 +1,35 @@
+/* Putting an image on disk. Results are 0 or -errno.
+ *
+ * The processes of a run may each save on their own, so a file is joined if it belongs to the same run or was written
+ * while this one lasted. Otherwise it is replaced, atomically. A link is followed; a device or a pipe is just written.
+ */
+#ifndef LAPSE_FORMAT_OUTPUT_H
+#define LAPSE_FORMAT_OUTPUT_H
+
+#include "os/file.h"
+
+enum output_policy {
+    OUTPUT_JOIN_CONCURRENT,
+    OUTPUT_SPARE_NEWER, /* for a run that is long over: -EEXIST if another run has written the file since */
+    OUTPUT_REPLACE,
+};
+
+struct output {
+    const char *path;
+    uint64_t run_id;
+    struct file_version before; /* the file when the run began */
+    enum output_policy policy;
+};
+
+/* Whether output_save() is likely to work. It leaves nothing behind. */
+int output_check(const char *path);
+
+int output_save(const struct output *output, const struct buffer *image);
+
+/* For a process that may no longer open the file by name. Not atomic. */
+int output_save_in_place(const struct output *output, int fd, const struct buffer *image);
+
+/* The last resort: a new file in the temporary folder, whose name goes to `path`. */
+int output_rescue(const struct buffer *image, char path[PATH_MAX]);
+
+#endif

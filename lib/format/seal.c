@@ -1,0 +1,145 @@
+#include "format/seal.h"
+
+#include <unistd.h>
+
+#include "format/sealer.h"
+#include "os/memory.h"
+#include "os/shared.h"
+
+#define FS_PER_NS 1000000
+
+static void find_names_and_threads(struct sealer *sealer)
+{
+    enum record_tag tag;
+    uint32_t ref = 0;
+
+    for (const void *record; (record = view_next(sealer->view, &ref, &tag));) {
+        if (tag == RECORD_SITE)
+            names_add_site(sealer, ref, record);
+        else if (tag == RECORD_PATH)
+            names_add_path(sealer, record);
+        else if (tag == RECORD_THREAD)
+            threads_add(sealer, record);
+    }
+}
+
+static void write_process(struct sealer *sealer)
+{
+    const struct segment_view *view = sealer->view;
+    const struct segment_identity *identity = &view->identity;
+    struct writer *writer = &sealer->writer;
+
+    writer_record(writer, CHUNK_PROCESS);
+    put_life(writer, &(struct life){
+                         .start_unix_ns = identity->start_unix_ns,
+                         .wall_ns = since_start(sealer, sealer->end_ns),
+                         .ending = view->ending.how,
+                         .status = view->ending.status % 256,
+                         .cpu_ns = view->ending.usage.cpu_ns,
+                         .peak_bytes = view->ending.usage.peak_bytes,
+                         .pid = identity->pid,
+                         .host = identity->host,
+                         .command = identity->command,
+                     });
+    put_number(writer, identity->run_id);
+    put_text(writer, identity->program);
+    put_number(writer, identity->clock_source);
+    put_number(writer, identity->clock_mode);
+    put_number(writer, ticks_to_ns(FS_PER_NS, view->rate));
+    put_number(writer, view->ordered_cost_ps);
+    put_number(writer, view->fast_cost_ps);
+    put_number(writer, view->dropped);
+}
+
+static void write_figures(struct sealer *sealer)
+{
+    enum record_tag tag;
+    uint32_t ref = 0;
+
+    for (const void *record; (record = view_next(sealer->view, &ref, &tag));)
+        if (tag == RECORD_NODE)
+            seal_node(sealer, ref, record);
+    seal_open_async(sealer);
+    ref = 0;
+    for (const void *record; (record = view_next(sealer->view, &ref, &tag));) {
+        if (tag == RECORD_SERIES)
+            seal_series(sealer, record);
+        else if (tag == RECORD_LABEL)
+            seal_label(sealer, record);
+        else if (tag == RECORD_NOTE)
+            seal_note(sealer, record);
+    }
+}
+
+static void write_done(struct sealer *sealer)
+{
+    const struct segment_view *view = sealer->view;
+    bool left_out = view->changing && view->ending.how == ENDING_EXIT && sealer->live_threads > 0;
+
+    writer_record(&sealer->writer, CHUNK_DONE);
+    put_number(&sealer->writer, (view->damaged ? SNAPSHOT_DAMAGED : 0U) | (view->partial ? SNAPSHOT_PARTIAL : 0U) |
+                                    (left_out ? SNAPSHOT_LEFT_OUT : 0U));
+}
+
+int seal_view(struct buffer *image, struct segment_view *view)
+{
+    struct sealer *sealer = pages_map(sizeof *sealer);
+
+    if (!sealer)
+        return -ENOMEM;
+    sealer->view = view;
+    sealer->writer = (struct writer){.out = image, .id = view->identity.process_id};
+    sealer->end_ns = GREATER(view->ending.end_ns, view->identity.start_ns);
+    find_names_and_threads(sealer);
+    threads_find_end(sealer);
+    write_process(sealer);
+    names_write(sealer);
+    threads_write(sealer);
+    write_figures(sealer);
+    write_done(sealer);
+    writer_close(&sealer->writer);
+
+    struct buffer *used[] = {&sealer->sites, &sealer->paths, &sealer->threads, &sealer->frames, &sealer->buckets};
+
+    for (size_t index = 0; index < COUNT_OF(used); index++) {
+        image->failed |= used[index]->failed;
+        buffer_free(used[index]);
+    }
+    pages_unmap(sealer, sizeof *sealer);
+    return image->failed ? -ENOMEM : 0;
+}
+
+int seal_file(struct buffer *image, struct segment_file file)
+{
+    struct segment_view view;
+    int error = view_of_file(&view, file.fd, file.name);
+
+    if (!error && !view.saved)
+        error = seal_view(image, &view);
+    view_close(&view);
+    return error == -ENODATA ? 0 : error;
+}
+
+void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struct buffer *sealed)
+{
+    struct buffer names = {0};
+
+    folder_list(root, run_id, &names);
+    for (size_t index = 0; index < BUFFER_COUNT(&names, struct segment_name); index++) {
+        struct segment_file file = {.name = BUFFER_ITEMS(&names, struct segment_name)[index]};
+
+        file.fd = folder_open(root, file.name);
+        if (file.fd < 0)
+            continue;
+        if (!shared_owner_lives(file.fd) && seal_file(image, file) == 0)
+            buffer_append(sealed, &file.name, sizeof file.name);
+        close(file.fd);
+    }
+    buffer_free(&names);
+}
+
+void remove_orphans(const char *root, const struct buffer *sealed)
+{
+    for (size_t index = 0; index < BUFFER_COUNT(sealed, struct segment_name); index++)
+        folder_remove(root, geteuid(), BUFFER_ITEMS(sealed, struct segment_name)[index]);
+}

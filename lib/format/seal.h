@@ -1,0 +1,27 @@
+/* Turns a segment into a snapshot in a file image. It never blocks the owner, and uses no malloc. */
+#ifndef LAPSE_FORMAT_SEAL_H
+#define LAPSE_FORMAT_SEAL_H
+
+#include "format/writer.h"
+#include "segment/view.h"
+
+/* Appends the snapshot to `image`. Returns 0 or -ENOMEM. */
+int seal_view(struct buffer *image, struct segment_view *view);
+
+/* An open segment file. */
+struct segment_file {
+    struct segment_name name;
+    int fd;
+};
+
+/* Appends the snapshot of a segment file, unless its owner saved one itself or never began to record.
+ * Returns 0 or -errno; -EPROTO if another version of lapse made it. */
+int seal_file(struct buffer *image, struct segment_file file);
+
+/* Seals every segment of a run whose owner is gone, and appends its name to `sealed`. */
+void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struct buffer *sealed);
+
+/* Removes the segments that seal_orphans() named, once the image is safe. */
+void remove_orphans(const char *root, const struct buffer *sealed);
+
+#endif

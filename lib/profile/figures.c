@@ -1,0 +1,119 @@
+#include "profile/figures.h"
+
+#include <string.h>
+
+static void add_histogram(struct adder *adder, struct cursor histogram)
+{
+    uint64_t bucket = 0;
+
+    for (uint64_t left = take_number(&histogram); left > 0; left--) {
+        bucket += take_number(&histogram);
+        adder->counts[bucket] += take_number(&histogram);
+        adder->octaves |= UINT64_C(1) << bucket / OCTAVE_BUCKETS;
+    }
+}
+
+void adder_add(struct adder *adder, const struct profile_node *node, bool once)
+{
+    struct sums *sums = &adder->figures.sums;
+    const struct sums *more = &node->sums;
+
+    if (more->timed > 0) {
+        sums->min_ns = sums->timed > 0 ? LESSER(sums->min_ns, more->min_ns) : more->min_ns;
+        sums->max_ns = GREATER(sums->max_ns, more->max_ns);
+    }
+    sums->count += more->count;
+    sums->timed += more->timed;
+    sums->fast_runs += more->fast_runs;
+    sums->missed += more->missed;
+    sums->open += more->open;
+    sums->work += more->work;
+    sums->squares = LESSER(sums->squares, UINT128_MAX - more->squares) + more->squares;
+    adder->durations_ns += more->total_ns;
+
+    bool held_already = once && node->flags & NODE_RECURSIVE;
+
+    if (!held_already) {
+        sums->total_ns += more->total_ns;
+        sums->open_ns += more->open_ns;
+    }
+    /* A nested child's time was taken out of its parent's self time, but an async child's never is. */
+    if (!held_already || !(node->flags & NODE_ASYNC)) {
+        sums->self_ns += more->self_ns;
+        sums->open_self_ns += more->open_self_ns;
+    }
+    adder->figures.async |= node->flags & NODE_ASYNC && (more->count > 0 || more->open > 0);
+    add_histogram(adder, node->histogram);
+}
+
+/* In integers, because liblapse does not link the maths library. */
+static uint64_t rounded_root(uint128 square)
+{
+    uint128 root = 0, bit = (uint128)1 << 126;
+
+    while (bit > square)
+        bit >>= 2;
+    for (; bit; bit >>= 2) {
+        bool fits = square >= root + bit;
+
+        square -= fits ? root + bit : 0;
+        root = (root >> 1) + (fits ? bit : 0);
+    }
+    return narrow_or_max(root + (square > root));
+}
+
+static uint64_t standard_deviation(uint128 squares, uint128 sum, uint64_t count)
+{
+    /* sum * sum / count, without the product that would overflow. */
+    uint128 mean = sum / count, rest = sum % count;
+    uint128 of_mean = mean * (sum + rest) + rest * rest / count;
+
+    return rounded_root((squares - LESSER(squares, of_mean)) / count);
+}
+
+/* Each percentile is the span of that rank, counting up and rounding up. Empties the histogram. */
+static void take_percentiles(struct adder *adder)
+{
+    static const unsigned percents[] = {50, 90, 99};
+    struct figures *figures = &adder->figures;
+    uint64_t *results[] = {&figures->p50_ns, &figures->p90_ns, &figures->p99_ns};
+    uint128 spans = 0, passed = 0;
+    size_t found = 0;
+
+    for (uint64_t left = adder->octaves; left; left &= left - 1)
+        for (unsigned slot = 0; slot < OCTAVE_BUCKETS; slot++)
+            spans += adder->counts[(unsigned)__builtin_ctzll(left) * OCTAVE_BUCKETS + slot];
+    for (uint64_t left = adder->octaves; left; left &= left - 1) {
+        unsigned first = (unsigned)__builtin_ctzll(left) * OCTAVE_BUCKETS;
+
+        for (unsigned bucket = first; bucket < first + OCTAVE_BUCKETS; bucket++) {
+            if (adder->counts[bucket] == 0)
+                continue;
+            passed += adder->counts[bucket];
+            adder->counts[bucket] = 0;
+            for (; found < COUNT_OF(percents) && passed * 100 >= spans * percents[found]; found++)
+                *results[found] = LESSER(GREATER(bucket_middle(bucket), figures->sums.min_ns), figures->sums.max_ns);
+        }
+    }
+}
+
+struct figures adder_result(struct adder *adder)
+{
+    struct figures *figures = &adder->figures;
+    const struct sums *sums = &figures->sums;
+
+    take_percentiles(adder);
+    figures->shown_total_ns = sums->total_ns + sums->open_ns;
+    figures->shown_self_ns = sums->self_ns + sums->open_self_ns;
+    if (sums->timed > 0) {
+        figures->mean_ns = narrow_or_max((adder->durations_ns + sums->timed / 2) / sums->timed);
+        figures->stddev_ns = standard_deviation(sums->squares, adder->durations_ns, sums->timed);
+    }
+    if (figures->shown_total_ns > 0)
+        figures->work_per_second = (double)sums->work * (double)NS_PER_S / (double)figures->shown_total_ns;
+
+    struct figures result = *figures;
+
+    memset(adder, 0, offsetof(struct adder, counts));
+    return result;
+}

@@ -1,0 +1,35 @@
+/* Every figure that a report shows for a path or a site, derived from its nodes. */
+#ifndef LAPSE_PROFILE_FIGURES_H
+#define LAPSE_PROFILE_FIGURES_H
+
+#include "profile/profile.h"
+#include "segment/histogram.h"
+
+struct figures {
+    struct sums sums;
+    uint128 shown_total_ns, shown_self_ns; /* finished and open spans together */
+    uint64_t mean_ns, stddev_ns, p50_ns, p90_ns, p99_ns;
+    double work_per_second;
+    bool async; /* some of its spans were */
+};
+
+/* Sums nodes. Starts zeroed, and is so again after each result. */
+struct adder {
+    struct figures figures;
+    uint128 durations_ns; /* of all timed spans, even those that the total leaves out */
+    uint64_t octaves;
+    uint64_t counts[HISTOGRAM_BUCKETS];
+};
+
+/* With `once`, a span within a span of the same site adds nothing to the total, which holds its time already. */
+void adder_add(struct adder *adder, const struct profile_node *node, bool once);
+
+struct figures adder_result(struct adder *adder);
+
+/* 0 if `whole` is. */
+static inline double percent_of(uint128 part, uint128 whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+#endif

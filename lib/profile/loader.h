@@ -1,0 +1,35 @@
+/* What load.c, which picks the chunks, shares with the files that read their records. */
+#ifndef LAPSE_PROFILE_LOADER_H
+#define LAPSE_PROFILE_LOADER_H
+
+#include "profile/profile.h"
+
+struct loader {
+    struct profile *profile;
+    uint32_t process;                          /* that the present chunk belongs to */
+    struct buffer local_sites;                 /* struct profile_site, as each process declared them */
+    struct map site_ids, path_ids, thread_ids; /* by process and its own id */
+    struct map paths;                          /* by parent and site */
+    struct map runs;                           /* by id */
+    struct map sites, series, labels, notes;   /* by a hash of their names */
+};
+
+/* Each reads one record, and sets `record->bad` if it makes no sense. */
+void load_site(struct loader *loader, struct cursor *record);
+void load_path(struct loader *loader, struct cursor *record);
+void load_thread(struct loader *loader, struct cursor *record);
+void load_node(struct loader *loader, struct cursor *record);
+void load_series(struct loader *loader, struct cursor *record);
+void load_label(struct loader *loader, struct cursor *record);
+void load_note(struct loader *loader, struct cursor *record);
+
+void loader_add_note(struct loader *loader, struct profile_note note);
+
+/* Takes an id and gives what this process declared under it; NULL, with the record marked bad, if nothing. */
+const struct profile_site *take_site(const struct loader *loader, struct cursor *record);
+
+/* Finds the item of `array` that `same` matches, or appends `item` and sets `*added`. NULL without memory. */
+void *intern(struct map *map, struct buffer *array, const void *item, size_t item_bytes, uint64_t hash,
+             bool (*same)(const void *a, const void *b), bool *added);
+
+#endif

@@ -1,0 +1,169 @@
+#include "profile/summary.h"
+
+#define PS_PER_NS 1000
+
+static const struct profile_run *run_of(const struct profile *profile, const struct profile_process *process)
+{
+    for (size_t index = 0; index < PROFILE_COUNT(profile, runs, run); index++)
+        if (PROFILE_ITEMS(profile, runs, run)[index].id == process->run_id)
+            return &PROFILE_ITEMS(profile, runs, run)[index];
+    return NULL;
+}
+
+static uint64_t end_of(const struct life *life)
+{
+    return life->start_unix_ns + life->wall_ns;
+}
+
+static bool is_main_thread(const struct profile *profile, const struct profile_thread *thread)
+{
+    return thread->thread_id == profile_process_at(profile, thread->process)->life.pid;
+}
+
+struct thread_summary summarise_thread(const struct profile *profile, uint32_t index)
+{
+    const struct profile_thread *thread = profile_thread_at(profile, index);
+    const struct profile_process *process = profile_process_at(profile, thread->process);
+    struct thread_summary summary = {.life_ns = subtract_or_zero(thread->end_ns, thread->start_ns)};
+    uint128 in_spans_ns = 0;
+
+    if (is_main_thread(profile, thread)) {
+        /* The recorder may have been loaded late, but the launcher saw the process start. */
+        const struct profile_run *run = run_of(profile, process);
+        uint64_t unseen_ns =
+            run && run->life.pid == process->life.pid ? subtract_or_zero(run->life.wall_ns, process->life.wall_ns) : 0;
+
+        summary.life_ns = thread->end_ns + unseen_ns;
+    }
+    for (size_t at = thread->first_node; at < thread->first_node + thread->node_count; at++) {
+        const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[at];
+
+        in_spans_ns += node->flags & NODE_ASYNC ? 0 : node->sums.self_ns + node->sums.open_self_ns;
+    }
+    summary.in_spans_ns = narrow_or_max(in_spans_ns);
+    summary.outside_ns = subtract_or_zero(summary.life_ns, summary.in_spans_ns);
+    return summary;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return ORDER_OF(((const struct life *)left)->start_unix_ns, ((const struct life *)right)->start_unix_ns);
+}
+
+static void cover_lives(struct life *whole, struct buffer *lives)
+{
+    uint64_t covered_until = 0;
+
+    buffer_sort(lives, sizeof(struct life), by_start);
+    for (size_t index = 0; index < BUFFER_COUNT(lives, struct life); index++) {
+        const struct life *life = &BUFFER_ITEMS(lives, struct life)[index];
+
+        if (index == 0)
+            *whole = (struct life){
+                .start_unix_ns = life->start_unix_ns, .pid = life->pid, .host = life->host, .command = life->command};
+        whole->wall_ns += subtract_or_zero(end_of(life), GREATER(life->start_unix_ns, covered_until));
+        whole->cpu_ns += life->cpu_ns;
+        whole->peak_bytes = GREATER(whole->peak_bytes, life->peak_bytes);
+        covered_until = GREATER(covered_until, end_of(life));
+    }
+}
+
+/* Of several runs, the ending to show is one that went wrong. */
+static bool is_more_telling(const struct life *life, const struct life *shown)
+{
+    return !shown ||
+           (shown->ending == ENDING_EXIT && shown->status == 0 && (life->ending != ENDING_EXIT || life->status));
+}
+
+static int summarise_lives(struct summary *summary, const struct profile *profile)
+{
+    struct buffer lives = {0};
+    struct map runs = {0};
+    const struct life *launched = NULL, *last = NULL;
+
+    for (size_t index = 0; index < PROFILE_COUNT(profile, runs, run); index++) {
+        const struct profile_run *run = &PROFILE_ITEMS(profile, runs, run)[index];
+
+        buffer_append(&lives, &run->life, sizeof run->life);
+        map_set(&runs, run->id, true);
+        launched = is_more_telling(&run->life, launched) ? &run->life : launched;
+    }
+    for (uint32_t index = 0; index < PROFILE_COUNT(profile, processes, process); index++) {
+        const struct profile_process *process = profile_process_at(profile, index);
+        struct life life = process->life;
+
+        if (map_get(&runs, process->run_id) == true) {
+            life.cpu_ns = 0; /* the launcher counted it */
+        } else {
+            map_set(&runs, process->run_id, false);
+            if (!last ||
+                (last->ending != ENDING_RUNNING && (life.ending == ENDING_RUNNING || end_of(&life) >= end_of(last))))
+                last = &process->life;
+        }
+        buffer_append(&lives, &life, sizeof life);
+        summary->lost_processes += life.ending == ENDING_LOST;
+        summary->running_processes += life.ending == ENDING_RUNNING;
+        summary->snapshot_flags |= process->flags;
+        summary->dropped += process->dropped;
+    }
+    cover_lives(&summary->life, &lives);
+
+    const struct life *ended = last && is_more_telling(last, launched) ? last : launched;
+    bool failed = lives.failed || runs.failed;
+
+    summary->life.ending = ended ? ended->ending : ENDING_LOST;
+    summary->life.status = ended ? ended->status : 0;
+    summary->runs = runs.count;
+    buffer_free(&lives);
+    map_free(&runs);
+    return failed ? -ENOMEM : 0;
+}
+
+/* The main thread with the most time in spans; or, if none has any, the other thread with the most. */
+static void choose_lead(struct summary *summary, const struct profile *profile, uint32_t index)
+{
+    const struct profile_thread *thread = profile_thread_at(profile, index);
+    struct thread_summary own = summarise_thread(profile, index);
+    bool is_main = is_main_thread(profile, thread);
+
+    if (own.in_spans_ns == 0 || thread->thread_id == 0)
+        return;
+    if (is_main > summary->lead_is_main ||
+        (is_main == summary->lead_is_main && own.in_spans_ns > summary->lead.in_spans_ns)) {
+        summary->lead_thread = index;
+        summary->lead_is_main = is_main;
+        summary->lead = own;
+    }
+}
+
+int summarise(struct summary *summary, const struct profile *profile)
+{
+    uint128 cost_ps = 0;
+
+    *summary = (struct summary){.life = {.host = "", .command = ""}, .lead_thread = NO_INDEX, .complete = true};
+    summary->processes = PROFILE_COUNT(profile, processes, process);
+    for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
+        summary->complete &= PROFILE_ITEMS(profile, images, image)[index].health.verdict == FILE_SOUND;
+    for (uint32_t index = 0; index < PROFILE_COUNT(profile, threads, thread); index++) {
+        summary->threads += profile_thread_at(profile, index)->threads;
+        choose_lead(summary, profile, index);
+    }
+    for (size_t index = 0; index < PROFILE_COUNT(profile, nodes, node); index++) {
+        const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[index];
+        const struct profile_process *process =
+            profile_process_at(profile, profile_thread_at(profile, node->thread)->process);
+        uint64_t spans = node->sums.count + node->sums.open;
+
+        summary->spans += spans;
+        summary->fast_spans += node->sums.fast_runs;
+        cost_ps += (uint128)node->sums.fast_runs * process->fast_cost_ps +
+                   (uint128)(spans - node->sums.fast_runs) * process->ordered_cost_ps;
+    }
+    summary->cost_ns = narrow_or_max(cost_ps / PS_PER_NS);
+
+    int error = summarise_lives(summary, profile);
+
+    if (summary->lead_thread == NO_INDEX)
+        summary->lead = (struct thread_summary){.life_ns = summary->life.wall_ns, .outside_ns = summary->life.wall_ns};
+    return error;
+}

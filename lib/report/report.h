@@ -1,0 +1,27 @@
+/* A profile as text or JSON. The output is the same in every locale. */
+#ifndef LAPSE_REPORT_REPORT_H
+#define LAPSE_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "profile/rows.h"
+
+struct report_options {
+    struct selection selection;
+    bool by_thread;
+    bool json;
+    bool wide; /* every column, every label, and names in full */
+    bool colour;
+    unsigned width; /* of the terminal; 0 for no limit */
+};
+
+/* Sets the colour and the width to suit where the report is going. */
+void report_suit(struct report_options *options, FILE *stream);
+
+/* Writes and flushes the report. Returns 0 or -errno. */
+int report_write(FILE *stream, const struct profile *profile, const struct report_options *options);
+
+/* Appends a sentence on what is wrong with an image that is not sound, and what to do about it. */
+void report_describe_health(struct buffer *out, const struct profile_image *image);
+
+#endif

@@ -1,0 +1,213 @@
+/* The public functions. Each checks what it was given and passes the call to the copy that serves the process. */
+#include <string.h>
+
+#include "os/clock.h"
+#include "runtime/copies.h"
+
+#undef lapse_push
+#undef lapse_pop
+
+/* Copies an option struct of any release into this one's. Returns false if it sets a field that we do not know. */
+static bool read_options(void *ours, size_t our_bytes, const void *theirs, size_t first_release_bytes)
+{
+    size_t their_bytes;
+
+    memset(ours, 0, our_bytes);
+    if (!theirs)
+        return true;
+    memcpy(&their_bytes, theirs, sizeof their_bytes);
+    their_bytes = their_bytes ? their_bytes : first_release_bytes;
+    memcpy(ours, theirs, LESSER(our_bytes, their_bytes));
+    memcpy(ours, &our_bytes, sizeof our_bytes);
+    for (size_t at = our_bytes; at < their_bytes; at++)
+        if (((const char *)theirs)[at])
+            return false;
+    return true;
+}
+
+#define BYTES_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+lapse_site *lapse_site_get(const char *name, const lapse_site_options *options)
+{
+    lapse_site_options whole;
+
+    if (!read_options(&whole, sizeof whole, options, BYTES_THROUGH(lapse_site_options, flags)))
+        lapse_note("The program set a site option that this liblapse is too old to know, and it was ignored.");
+    return serving_copy()->site_get(name, options ? &whole : NULL);
+}
+
+static lapse_site *site_or_null_name(lapse_site *site)
+{
+    return site ? site : lapse_site_get(NULL, NULL);
+}
+
+void lapse_begin(lapse_site *site)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls)
+        calls->begin(site_or_null_name(site));
+}
+
+void lapse_next(lapse_site *site)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls)
+        calls->next(site_or_null_name(site));
+}
+
+void lapse_end(void)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls)
+        calls->end(0);
+}
+
+void lapse_push(const char *name)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls)
+        calls->push(name);
+}
+
+void lapse_pop(void)
+{
+    lapse_end();
+}
+
+lapse_scope lapse_scope_begin(lapse_site *site)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    return calls ? calls->scope_begin(site_or_null_name(site)) : 0;
+}
+
+void lapse_scope_end(lapse_scope scope)
+{
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls && scope)
+        calls->end(scope);
+}
+
+void lapse_work(uint64_t amount)
+{
+    if (active_calls())
+        serving_copy()->work(amount);
+}
+
+const lapse_path *lapse_context(void)
+{
+    return active_calls() ? serving_copy()->context() : NULL;
+}
+
+lapse_scope lapse_context_enter(const lapse_path *context)
+{
+    return active_calls() ? serving_copy()->context_enter(context) : 0;
+}
+
+lapse_async lapse_async_begin(lapse_site *site)
+{
+    return active_calls() ? serving_copy()->async_begin(site_or_null_name(site)) : (lapse_async){{0}};
+}
+
+const lapse_path *lapse_async_context(const lapse_async *span)
+{
+    return active_calls() ? serving_copy()->async_context(span) : NULL;
+}
+
+void lapse_async_end(lapse_async *span, uint64_t work)
+{
+    if (active_calls())
+        serving_copy()->async_end(span, work);
+}
+
+void lapse_span_add(const lapse_path *parent, lapse_site *site, uint64_t begin_ns, uint64_t end_ns, uint64_t work)
+{
+    if (active_calls())
+        serving_copy()->span_add(parent, site_or_null_name(site), begin_ns, end_ns, work);
+}
+
+uint64_t lapse_now_ns(void)
+{
+    return clock_now_ns();
+}
+
+void lapse_mark(const char *name)
+{
+    if (active_calls())
+        serving_copy()->mark(name);
+}
+
+void lapse_gauge(const char *name, double value, const char *unit)
+{
+    if (active_calls())
+        serving_copy()->gauge(name, value, unit);
+}
+
+void lapse_label(const char *key, const char *value)
+{
+    if (active_calls())
+        serving_copy()->label(key, value);
+}
+
+void lapse_note(const char *text)
+{
+    if (active_calls())
+        serving_copy()->note(text);
+}
+
+void lapse_thread_name(const char *name)
+{
+    if (active_calls())
+        serving_copy()->thread_name(name);
+}
+
+int lapse_start(const lapse_start_options *options)
+{
+    lapse_start_options whole;
+
+    if (!read_options(&whole, sizeof whole, options, offsetof(lapse_start_options, output) + sizeof(char *)))
+        return -E2BIG;
+    return active_calls() ? 0 : serving_copy()->start(whole.output);
+}
+
+int lapse_recording(void)
+{
+    return active_calls() != NULL;
+}
+
+int lapse_snapshot_take(lapse_snapshot **snapshot)
+{
+    *snapshot = NULL;
+    return active_calls() ? serving_copy()->snapshot_take(snapshot) : -ENODATA;
+}
+
+int lapse_snapshot_row(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures)
+{
+    return snapshot ? serving_copy()->snapshot_row(snapshot, index, figures) : -ENOENT;
+}
+
+int lapse_snapshot_find(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures)
+{
+    return snapshot && name ? serving_copy()->snapshot_find(snapshot, name, figures) : -ENOENT;
+}
+
+void lapse_snapshot_free(lapse_snapshot *snapshot)
+{
+    if (snapshot)
+        serving_copy()->snapshot_free(snapshot);
+}
+
+int lapse_print(FILE *stream)
+{
+    return active_calls() ? serving_copy()->print(stream ? stream : stderr) : -ENODATA;
+}
+
+int lapse_save(const char *path)
+{
+    return active_calls() ? serving_copy()->save(path ? path : "") : -ENODATA;
+}

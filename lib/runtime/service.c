@@ -1,0 +1,32 @@
+#include "runtime/service.h"
+
+#include "record/async.h"
+#include "record/events.h"
+#include "record/stack.h"
+#include "runtime/snapshot.h"
+#include "runtime/start.h"
+
+const struct service own_service = {
+    .size = sizeof own_service,
+    .wake = start_if_asked,
+    .start = start_by_call,
+    .site_get = site_get,
+    .work = stack_add_work,
+    .context = stack_context,
+    .context_enter = stack_enter_context,
+    .async_begin = async_begin,
+    .async_context = async_context,
+    .async_end = async_end,
+    .span_add = async_add,
+    .mark = events_mark,
+    .gauge = events_gauge,
+    .label = events_label,
+    .note = events_text_note,
+    .thread_name = thread_set_name,
+    .snapshot_take = snapshot_take,
+    .snapshot_row = snapshot_row,
+    .snapshot_find = snapshot_find,
+    .snapshot_free = snapshot_free,
+    .print = snapshot_print,
+    .save = snapshot_save,
+};

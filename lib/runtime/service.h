@@ -1,0 +1,39 @@
+/* What the copy of liblapse that serves the process offers to every copy, itself included.
+ * Copies of different releases meet here, so members are only ever appended. */
+#ifndef LAPSE_RUNTIME_SERVICE_H
+#define LAPSE_RUNTIME_SERVICE_H
+
+#include <lapse/lapse.h>
+
+struct service {
+    size_t size;
+
+    /* Reads the environment, the first time. Returns the span calls, or NULL while not recording. */
+    const struct lapse_impl_calls *(*wake)(void);
+    int (*start)(const char *output);
+
+    lapse_site *(*site_get)(const char *name, const lapse_site_options *options);
+    void (*work)(uint64_t amount);
+    const lapse_path *(*context)(void);
+    lapse_scope (*context_enter)(const lapse_path *context);
+    lapse_async (*async_begin)(lapse_site *site);
+    const lapse_path *(*async_context)(const lapse_async *span);
+    void (*async_end)(lapse_async *span, uint64_t work);
+    void (*span_add)(const lapse_path *parent, lapse_site *site, uint64_t begin_ns, uint64_t end_ns, uint64_t work);
+    void (*mark)(const char *name);
+    void (*gauge)(const char *name, double value, const char *unit);
+    void (*label)(const char *key, const char *value);
+    void (*note)(const char *text);
+    void (*thread_name)(const char *name);
+
+    int (*snapshot_take)(lapse_snapshot **snapshot);
+    int (*snapshot_row)(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures);
+    int (*snapshot_find)(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures);
+    void (*snapshot_free)(lapse_snapshot *snapshot);
+    int (*print)(FILE *stream);
+    int (*save)(const char *path);
+};
+
+extern const struct service own_service;
+
+#endif

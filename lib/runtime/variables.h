@@ -1,0 +1,39 @@
+/* The LAPSE_* environment variables, for the library and the command alike. A setuid program sees none of them. */
+#ifndef LAPSE_RUNTIME_VARIABLES_H
+#define LAPSE_RUNTIME_VARIABLES_H
+
+#include "os/buffer.h"
+#include "os/file.h"
+
+#define VARIABLE_OUT "LAPSE_OUT"
+#define VARIABLE_CLOCK "LAPSE_CLOCK"
+#define VARIABLE_SHM_DIR "LAPSE_SHM_DIR"
+#define VARIABLE_QUIET "LAPSE_QUIET"
+#define VARIABLE_NO_ADAPTERS "LAPSE_NO_ADAPTERS"
+#define VARIABLE_KOKKOS_FENCE "LAPSE_KOKKOS_FENCE"
+
+/* Set by `lapse run` alone: the run's id and the launcher's secret, in hex, with a colon between. */
+#define VARIABLE_RUN "LAPSE_RUN"
+
+/* In the order of enum clock_mode. */
+extern const char *const clock_mode_words[];
+
+/* NULL if it is unset or blank. */
+const char *variable_text(const char *name);
+
+bool variable_is_on(const char *name);
+
+/* A path, without the carriage return that a script saved on Windows leaves. Returns false if it is unset. */
+bool variable_path(const char *name, char path[PATH_MAX]);
+
+/* Where segments are kept. */
+void variable_shared_root(char root[PATH_MAX]);
+
+/* Replaces %p with this process's id and %% with %, and makes the path absolute. Returns 0 or -errno. */
+int expand_output(const char *pattern, char path[PATH_MAX]);
+
+/* Calls `complain` with a sentence for each variable that is unknown or has an impossible value.
+ * Returns how many have such a value. */
+unsigned variables_check(void (*complain)(const char *sentence));
+
+#endif
