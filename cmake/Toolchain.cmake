@@ -1,0 +1,49 @@
+# Compilers, warnings and the layout of the build tree, which mirrors an installation.
+include(CheckLanguage)
+
+if(LAPSE_EXAMPLES OR LAPSE_TESTS)
+    check_language(CXX)
+    if(CMAKE_CXX_COMPILER)
+        enable_language(CXX)
+    endif()
+endif()
+if(LAPSE_FORTRAN)
+    check_language(Fortran)
+    if(CMAKE_Fortran_COMPILER)
+        enable_language(Fortran)
+    endif()
+endif()
+find_package(Threads REQUIRED)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # the static library is made with `ld -r`
+
+file(RELATIVE_PATH LAPSE_ADAPTERS_FROM_COMMAND "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/lapse")
+set(LAPSE_BUILD_BINDIR "${PROJECT_BINARY_DIR}/bin")
+cmake_path(SET LAPSE_BUILD_ADAPTERS NORMALIZE "${LAPSE_BUILD_BINDIR}/${LAPSE_ADAPTERS_FROM_COMMAND}")
+cmake_path(GET LAPSE_BUILD_ADAPTERS PARENT_PATH LAPSE_BUILD_LIBDIR)
+
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options(
+    -Wall -Wextra -pedantic
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow;-Wconversion;-Wformat=2;-Wundef>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+    $<$<BOOL:${LAPSE_WERROR}>:-Werror>)
+
+if(LAPSE_SANITIZE)
+    # What is loaded into programs that were built without a sanitizer sets NO_SANITIZER.
+    set(wanted "$<NOT:$<BOOL:$<TARGET_PROPERTY:NO_SANITIZER>>>")
+    add_compile_options("$<${wanted}:-fsanitize=${LAPSE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+    add_link_options("$<${wanted}:-fsanitize=${LAPSE_SANITIZE}>")
+endif()
+
+function(lapse_summarise feature condition package)
+    if(${condition})
+        message(STATUS "lapse: ${feature}: yes")
+    else()
+        message(STATUS "lapse: ${feature}: no (Debian package: ${package})")
+    endif()
+endfunction()

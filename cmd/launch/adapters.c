@@ -1,0 +1,94 @@
+#include "launch/adapters.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define KOKKOS_VARIABLE "KOKKOS_TOOLS_LIBS"
+#define OLD_KOKKOS_VARIABLE "KOKKOS_PROFILE_LIBRARY"
+#define KOKKOS_OPTION "--kokkos-tools-lib"
+
+bool adapter_path(const char *name, char path[PATH_MAX])
+{
+    char self[PATH_MAX] = "", found[PATH_MAX];
+
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        self[0] = '\0';
+    snprintf(path, PATH_MAX, "%.*s" ADAPTERS_FROM_COMMAND "/%s", (int)(file_base_name(self) - self), self, name);
+    if (!realpath(path, found))
+        return false;
+    memcpy(path, found, strlen(found) + 1);
+    return true;
+}
+
+const char *adapters_rival_kokkos_tool(void)
+{
+    static const char *const names[] = {KOKKOS_VARIABLE, OLD_KOKKOS_VARIABLE};
+
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        const char *value = getenv(names[index]);
+
+        if (value && *value && strcmp(file_base_name(value), KOKKOS_ADAPTER) != 0)
+            return names[index];
+    }
+    return NULL;
+}
+
+/* What the user set comes first, and so keeps its effect. */
+static void append_to_variable(const char *name, const char *addition)
+{
+    struct buffer value = {0};
+    const char *old = getenv(name);
+
+    buffer_printf(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", addition);
+    if (!value.failed)
+        setenv(name, buffer_text(&value), true);
+    buffer_free(&value);
+}
+
+static bool preload_shim(void)
+{
+    char path[PATH_MAX];
+
+    if (!adapter_path(PRELOAD_SHIM, path) || strchr(path, ':'))
+        return false;
+    if (strchr(path, ' ')) {
+        /* The loader splits LD_PRELOAD at spaces, but not its search path. */
+        *strrchr(path, '/') = '\0';
+        append_to_variable("LD_LIBRARY_PATH", path);
+        append_to_variable("LD_PRELOAD", PRELOAD_SHIM);
+    } else {
+        append_to_variable("LD_PRELOAD", path);
+    }
+    /* gcc's AddressSanitizer refuses to start behind any preloaded library. */
+    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    return true;
+}
+
+void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
+{
+    char path[PATH_MAX];
+    const char *rival = adapters_rival_kokkos_tool();
+
+    for (; *arguments && !rival; arguments++)
+        if (strncmp(*arguments, KOKKOS_OPTION, strlen(KOKKOS_OPTION)) == 0 && !strstr(*arguments, KOKKOS_ADAPTER))
+            rival = *arguments;
+    if (rival) {
+        buffer_printf(
+            notes,
+            "Kokkos is not recorded: %s names another tool, and Kokkos loads only one. Remove it to record Kokkos.%c",
+            rival, 0);
+    } else if (!adapter_path(KOKKOS_ADAPTER, path)) {
+        buffer_printf(notes, "Kokkos is not recorded: %s is missing. See `lapse doctor`.%c", path, 0);
+    } else {
+        /* Kokkos 3.7 and later warn about the old variable, and abort if the two differ. So only the new one is set,
+         * and the shim shows its value under the old name to an old Kokkos alone. */
+        unsetenv(OLD_KOKKOS_VARIABLE);
+        setenv(KOKKOS_VARIABLE, path, true);
+        if (may_preload && !preload_shim())
+            buffer_printf(
+                notes, "Kokkos before 3.7 is not recorded: " PRELOAD_SHIM " cannot be preloaded. See `lapse doctor`.%c",
+                0);
+    }
+}

@@ -1,0 +1,20 @@
+/* Getting the adapters into a program, through its environment. */
+#ifndef LAPSE_CMD_ADAPTERS_H
+#define LAPSE_CMD_ADAPTERS_H
+
+#include "os/file.h"
+
+#define KOKKOS_ADAPTER "liblapse-kokkos.so"
+#define PRELOAD_SHIM "liblapse-preload.so"
+
+/* Names a file in the adapters' folder, which is found from this command's own place. False if it is missing. */
+bool adapter_path(const char *name, char path[PATH_MAX]);
+
+/* The name of a variable that makes Kokkos load another tool, or NULL. */
+const char *adapters_rival_kokkos_tool(void);
+
+/* Sets this process's environment for the program to inherit. What the user had set is kept, and whatever keeps an
+ * adapter out is appended to `notes`, as sentences with their NULs. */
+void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes);
+
+#endif

@@ -1,0 +1,40 @@
+/* Keeps the segments of a run's processes, and seals them into its one profile. */
+#ifndef LAPSE_CMD_COLLECTOR_H
+#define LAPSE_CMD_COLLECTOR_H
+
+#include "format/output.h"
+#include "format/seal.h"
+
+/* Set `root` and `output`, and zero the rest. */
+struct collector {
+    const char *root;
+    struct output output;
+    uint64_t secret;
+    int listener;
+    uint32_t main_pid;
+    struct buffer members;
+    uint64_t looked_ns;
+    size_t joined_since_look;
+    size_t sealed_count; /* over the whole run */
+    bool saving_failed;
+};
+
+/* Without a socket `listener` is negative. Processes then save their own profiles, and the folder has the rest. */
+void collector_open(struct collector *collector);
+
+/* Greets new processes, and saves those that are gone once there are many. Call it when `listener` is readable, and
+ * after the number of milliseconds that it returns, unless that is -1. */
+int collector_attend(struct collector *collector);
+
+/* Seals every process into `image`, now that the main one has ended like this. What could not be sealed is appended
+ * to `notes`, as sentences with their NULs. */
+void collector_seal(struct collector *collector, const struct segment_ending *ending, struct buffer *image,
+                    struct buffer *notes);
+
+/* Whether `lapse recover` could find everything that was sealed. */
+bool collector_is_recoverable(const struct collector *collector);
+
+/* With `saved`, removes the segments of the processes that are gone. */
+void collector_close(struct collector *collector, bool saved);
+
+#endif

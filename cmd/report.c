@@ -1,0 +1,115 @@
+#include "report/report.h"
+
+#include <string.h>
+
+#include "cli.h"
+
+static const char help[] = "Usage: lapse report [OPTIONS] FILE...\n\n"
+                           "Shows where the time went. Several files are summed; - is standard input.\n\n"
+                           "  --tree             spans under the spans that they ran in (the default)\n"
+                           "  --flat             each site once, wherever it ran\n"
+                           "  --by thread        a table for each thread\n"
+                           "  --sort KEY         total, self, count, mean, p50, p99, max or name\n"
+                           "  --filter TEXT      only names that contain TEXT, or fit it with * and ?\n"
+                           "  --depth N          only the top N levels\n"
+                           "  --limit N          only the N costliest rows\n"
+                           "  --wide             every column and label, and names in full\n"
+                           "  --json             for scripts; times are integer nanoseconds\n\n"
+                           "Examples:\n"
+                           "  lapse report solver.lapse\n"
+                           "  lapse report --flat --sort p99 --limit 10 solver.lapse\n"
+                           "  lapse report --by thread --filter 'Kokkos*dot*' solver.lapse\n"
+                           "  lapse report --json solver.lapse | jq '.spans[] | {path, total_ns}'\n";
+
+static struct report_options read_options(char **arguments)
+{
+    static const char *const sort_keys[] = {"total", "self", "count", "mean", "p50", "p99", "max", "name", NULL};
+    static const char *const groups[] = {"thread", "threads", NULL};
+    struct report_options options = {0};
+    const char *by = NULL, *sort = NULL, *depth = NULL, *limit = NULL;
+    bool tree = false;
+    const struct cli_option known[] = {
+        {"tree", .flag = &tree},
+        {"flat", .flag = &options.selection.flat},
+        {"by", .value = &by},
+        {"sort", .value = &sort},
+        {"filter", .value = &options.selection.filter},
+        {"depth", .value = &depth},
+        {"limit", .value = &limit},
+        {"wide", .flag = &options.wide},
+        {"json", .flag = &options.json},
+        {0},
+    };
+
+    cli_parse(&report_command, arguments, known, false);
+    if (!arguments[0])
+        cli_misuse(&report_command, "report needs a file, such as the one that `lapse run` wrote");
+    if (tree && options.selection.flat)
+        cli_misuse(&report_command, "choose one of --tree and --flat");
+    options.by_thread = by && cli_choice(&report_command, "by", by, groups) >= 0;
+    if (sort)
+        options.selection.sort = (enum sort_key)(SORT_TOTAL + cli_choice(&report_command, "sort", sort, sort_keys));
+    options.selection.depth = depth ? cli_positive(&report_command, "--depth", depth) : 0;
+    options.selection.limit = limit ? cli_positive(&report_command, "--limit", limit) : 0;
+    report_suit(&options, stdout);
+    return options;
+}
+
+/* Says what is wrong with each file, and returns the worst of it. */
+static enum file_verdict judge_files(const struct profile *profile)
+{
+    enum file_verdict worst = FILE_SOUND;
+
+    for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++) {
+        const struct profile_image *image = &PROFILE_ITEMS(profile, images, image)[index];
+        struct buffer sentence = {0};
+
+        if (image->health.verdict == FILE_SOUND)
+            continue;
+        worst = GREATER(worst, image->health.verdict);
+        report_describe_health(&sentence, image);
+        cli_say("%s", buffer_text(&sentence));
+        buffer_free(&sentence);
+    }
+    return worst;
+}
+
+static int report_files(struct profile *profile, char **paths, const struct report_options *options)
+{
+    int error = 0;
+
+    for (; *paths; paths++) {
+        error = profile_add_file(profile, *paths);
+        if (error) {
+            cli_say("cannot read '%s': %s", *paths, strerror(-error));
+            if (error == -ENOENT)
+                cli_say("if its program was killed while it ran without `lapse run`, try: lapse recover");
+            return STATUS_FAILED;
+        }
+    }
+    error = profile_load(profile);
+    if (error) {
+        cli_say("cannot load the profile: %s", strerror(-error));
+        return STATUS_FAILED;
+    }
+    enum file_verdict worst = judge_files(profile);
+
+    if (worst > FILE_DAMAGED || (worst != FILE_SOUND && profile->processes.length == 0 && profile->runs.length == 0))
+        return STATUS_FAILED;
+    error = report_write(stdout, profile, options);
+    if (error)
+        cli_say("cannot write the report: %s", strerror(-error));
+    return error || worst == FILE_DAMAGED ? STATUS_FAILED : 0;
+}
+
+static int report(char **arguments)
+{
+    struct report_options options = read_options(arguments);
+    struct profile profile = {0};
+    int status = report_files(&profile, arguments, &options);
+
+    profile_free(&profile);
+    return status;
+}
+
+const struct command report_command = {"report", "show a profile as a tree, a list or JSON", help, report};
