@@ -83,23 +83,17 @@ extern LAPSE_API const struct lapse_impl_calls *lapse_impl_active;
 /* Relaxed: the table is constant, and the recorder behind it does its own ordering. */
 #define LAPSE_IMPL_CALLS __atomic_load_n(&lapse_impl_active, __ATOMIC_RELAXED)
 
-LAPSE_IMPL_INLINE lapse_site *lapse_impl_keep(lapse_site **word, lapse_site *site)
+static inline __attribute__((cold, no_instrument_function, unused)) lapse_site *lapse_impl_keep(lapse_site **word,
+                                                                                                lapse_site *site)
 {
     /* Pairs with the acquire in LAPSE_IMPL_SITE. */
     __atomic_store_n(word, site, __ATOMIC_RELEASE);
     return site;
 }
 
-#define LAPSE_IMPL_SITE(word, ...)                                                      \
-    (__builtin_expect(__atomic_load_n(&(word), __ATOMIC_ACQUIRE) != LAPSE_IMPL_NULL, 1) \
-         ? __atomic_load_n(&(word), __ATOMIC_RELAXED)                                   \
-         : lapse_impl_keep(&(word), LAPSE_IMPL_MAKE_SITE(__VA_ARGS__)))
-
-LAPSE_IMPL_INLINE lapse_scope lapse_impl_scope_begin(lapse_site *site)
-{
-    const struct lapse_impl_calls *calls = LAPSE_IMPL_CALLS;
-    return calls ? calls->scope_begin(site) : 0;
-}
+#define LAPSE_IMPL_SITE(word, ...)                            \
+    (__extension__(__atomic_load_n(&(word), __ATOMIC_ACQUIRE) \
+                       ?: lapse_impl_keep(&(word), LAPSE_IMPL_MAKE_SITE(__VA_ARGS__))))
 
 LAPSE_IMPL_INLINE void lapse_impl_scope_end(const lapse_scope *scope)
 {
@@ -144,20 +138,23 @@ class lapse_impl_guard
     lapse_scope scope;
 };
 
-#define LAPSE_IMPL_HOLD(id, scope) \
-    const lapse_impl_guard LAPSE_IMPL_JOIN(lapse_impl_scope_, id)(LAPSE_IMPL_CALLS ? (scope) : 0)
+#define LAPSE_IMPL_GUARD(id, scope) const lapse_impl_guard LAPSE_IMPL_JOIN(lapse_impl_scope_, id)(scope)
 
 #else
 
-#define LAPSE_IMPL_HOLD(id, scope)                                                                                    \
+#define LAPSE_IMPL_GUARD(id, scope)                                                                                   \
     const lapse_scope LAPSE_IMPL_JOIN(lapse_impl_scope_, id) __attribute__((cleanup(lapse_impl_scope_end), unused)) = \
-        LAPSE_IMPL_CALLS ? (scope) : 0
+        (scope)
 
 #endif
 
-#define LAPSE_IMPL_SCOPE(id, ...)                             \
-    static lapse_site *LAPSE_IMPL_JOIN(lapse_impl_site_, id); \
-    LAPSE_IMPL_HOLD(id, lapse_impl_scope_begin(LAPSE_IMPL_SITE(LAPSE_IMPL_JOIN(lapse_impl_site_, id), __VA_ARGS__)))
+#define LAPSE_IMPL_HOLD(id, scope) LAPSE_IMPL_GUARD(id, LAPSE_IMPL_CALLS ? (scope) : 0)
+#define LAPSE_IMPL_SCOPE(id, ...) \
+    LAPSE_IMPL_SCOPE_AS(id, LAPSE_IMPL_JOIN(lapse_impl_site_, id), LAPSE_IMPL_JOIN(lapse_impl_table_, id), __VA_ARGS__)
+#define LAPSE_IMPL_SCOPE_AS(id, word, table, ...)                  \
+    static lapse_site *word;                                       \
+    const struct lapse_impl_calls *const table = LAPSE_IMPL_CALLS; \
+    LAPSE_IMPL_GUARD(id, table ? table->scope_begin(LAPSE_IMPL_SITE(word, __VA_ARGS__)) : 0)
 
 #define LAPSE_IMPL_CALL(call, ...)                                                 \
     do {                                                                           \

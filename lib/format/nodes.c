@@ -34,7 +34,7 @@ static void put_histogram(struct sealer *sealer, const struct tally *tally, uint
             if (tally->counts[octave][slot] == 0)
                 continue;
 
-            uint64_t middle = bucket_middle(octave * OCTAVE_BUCKETS + slot);
+            uint64_t middle = tick_bucket_middle((struct tick_bucket){octave, slot});
             unsigned bucket = bucket_of(ticks_to_ns(LESSER(GREATER(middle, tally->min), tally->max), rate));
 
             if (!last || last->bucket != bucket)
@@ -125,7 +125,7 @@ static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t
     const struct frame_copy *frame = &BUFFER_ITEMS(&sealer->frames, struct frame_copy)[thread->first_frame + depth - 1];
 
     /* If the node has a span from after the stack was copied, that is the one that was open. */
-    if (frame->node == ref && sealer->tally.sequence / 2 <= thread->finished) {
+    if (frame->node == ref && sealer->tally.folded <= thread->finished) {
         row->open = 1;
         row->open_ns = frame->open_ns;
         row->open_self_ns = frame->self_ns;

@@ -43,8 +43,9 @@ struct thread_copy {
 struct tally {
     uint64_t timed, untimed, missed, fast_runs, self, min, max;
     uint128 total, squares, work;
-    uint64_t sequence, octaves;
-    uint64_t counts[HISTOGRAM_OCTAVES][OCTAVE_BUCKETS];
+    uint64_t folded; /* how many spans its thread had finished when the last one here did */
+    uint64_t octaves;
+    uint64_t counts[TICK_OCTAVES][OCTAVE_BUCKETS];
 };
 
 struct sealer {

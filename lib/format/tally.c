@@ -11,36 +11,66 @@ static uint64_t *octave_of(struct tally *tally, unsigned octave)
     return tally->counts[octave];
 }
 
-static void read_sums(struct tally *tally, const struct node_sums *sums, uint64_t total_high)
-{
-    tally->timed = peek(sums->timed);
-    tally->total = (uint128)total_high << 64 | peek(sums->total_ticks);
-    tally->self = peek(sums->self_ticks);
-    tally->squares = (uint128)peek(sums->squares_high) << 64 | peek(sums->squares_low);
-}
+struct odd_sums {
+    uint128 total, self, squares;
+};
 
-/* The fences pair with those in step_fold(). Returns false if the owner never held still. */
-static bool read_steady_sums(struct tally *tally, const struct node_record *node, const struct thread_copy *thread)
+/* The fences pair with those in step_fold(). If the owner never holds still, the last attempt stands, and is off by
+ * the few spans that overtook it. */
+static struct odd_sums read_sums(struct tally *tally, const struct node_record *node)
 {
+    struct odd_sums odd;
+
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        tally->sequence = peek(node->sequence);
+        tally->timed = peek(node->timed);
         load_fence();
-        read_sums(tally, tally->sequence % 2 && thread ? &thread->record->before_fold : &node->sums,
-                  peek(node->total_high));
+        odd.squares = peek_wide(&node->odd_squares);
+        odd.self = peek(node->odd_self);
+        tally->folded = POSITION_FINISHED(peek(node->position));
+        load_fence();
+        odd.total = (uint128)peek(node->odd_total_high) << 64 | peek(node->odd_total);
+        load_fence();
         tally->min = peek(node->min_ticks);
         tally->max = peek(node->max_ticks);
-        load_fence();
-        if (peek(node->sequence) == tally->sequence)
-            return true;
+        if (peek(node->timed) == tally->timed)
+            break;
     }
-    /* What was saved before a fold may be another node's by now. These are off by the few spans that overtook us.
-     * The self time comes first, so that it cannot pass the total. */
-    uint64_t self = peek(node->sums.self_ticks);
+    return odd;
+}
 
-    load_fence();
-    read_sums(tally, &node->sums, peek(node->total_high));
-    tally->self = self;
-    return false;
+static bool has_one_more(uint128 odd_sum, uint64_t timed)
+{
+    return (odd_sum ^ timed) & 1;
+}
+
+static void add_unless_there(uint128 *odd_sum, uint64_t timed, uint128 odd)
+{
+    *odd_sum += has_one_more(*odd_sum, timed) ? 0 : odd;
+}
+
+/* Does, or finishes, the fold of the thread's latest span. */
+static void fold_latest(struct tally *tally, struct odd_sums *odd, const struct thread_copy *thread)
+{
+    uint128 odd_ticks = (uint128)thread->latest_ticks * 2 + 1;
+
+    add_unless_there(&odd->total, tally->timed, odd_ticks);
+    add_unless_there(&odd->self, tally->timed, (uint128)thread->latest_self_ticks * 2 + 1);
+    add_unless_there(&odd->squares, tally->timed, odd_ticks * odd_ticks);
+    tally->timed++;
+    tally->min = LESSER(tally->min, thread->latest_ticks);
+    tally->max = GREATER(tally->max, thread->latest_ticks);
+}
+
+static uint128 less(uint128 from, uint128 amount)
+{
+    return from - LESSER(from, amount);
+}
+
+static void take_sums(struct tally *tally, struct odd_sums odd)
+{
+    tally->total = less(odd.total, tally->timed) / 2;
+    tally->self = (uint64_t)(less(odd.self, tally->timed) / 2);
+    tally->squares = less(less(odd.squares, tally->timed) / 4, tally->total);
 }
 
 /* Returns how many spans it holds. */
@@ -52,17 +82,17 @@ static uint64_t read_histogram(struct tally *tally, const struct segment_view *v
     uint64_t spans = 0;
 
     tally->octaves = 0;
-    for (unsigned walked = 0; walked < 2 * HISTOGRAM_OCTAVES; walked++) {
+    for (unsigned walked = 0; walked < 2 * TICK_OCTAVES; walked++) {
         const struct octave_record *record = view_record(view, next, RECORD_OCTAVE);
         unsigned octave = record ? record->octave : 0;
 
-        if (!record || record->node != ref || octave >= 2 * HISTOGRAM_OCTAVES)
+        if (!record || record->node != ref || octave >= 2 * TICK_OCTAVES)
             break;
 
-        uint64_t *counts = octave_of(tally, octave % HISTOGRAM_OCTAVES);
+        uint64_t *counts = octave_of(tally, octave % TICK_OCTAVES);
 
         for (unsigned slot = 0; slot < OCTAVE_BUCKETS; slot++) {
-            uint64_t count = (uint64_t)peek(record->counts[slot]) << (octave < HISTOGRAM_OCTAVES ? 0 : 32);
+            uint64_t count = (uint64_t)peek(record->counts[slot]) << (octave < TICK_OCTAVES ? 0 : CARRY_BITS);
 
             counts[slot] += count;
             spans += count;
@@ -72,37 +102,30 @@ static uint64_t read_histogram(struct tally *tally, const struct segment_view *v
     return spans;
 }
 
-static void fold_latest(struct tally *tally, const struct thread_copy *thread, bool in_histogram)
-{
-    uint64_t ticks = thread->latest_ticks;
-
-    tally->timed++;
-    tally->total += ticks;
-    tally->self += thread->latest_self_ticks;
-    tally->squares += (uint128)ticks * ticks;
-    tally->min = LESSER(tally->min, ticks);
-    tally->max = GREATER(tally->max, ticks);
-    if (!in_histogram)
-        octave_of(tally, bucket_of(ticks) / OCTAVE_BUCKETS)[bucket_of(ticks) % OCTAVE_BUCKETS]++;
-}
-
 void tally_read(struct tally *tally, struct segment_view *view, uint32_t ref, const struct node_record *node,
                 const struct thread_copy *thread)
 {
-    bool steady = read_steady_sums(tally, node, thread);
+    struct odd_sums odd = read_sums(tally, node);
     uint64_t in_histogram = read_histogram(tally, view, ref, node);
     uint64_t fast_runs = peek(node->fast_runs);
+    bool half_folded = has_one_more(odd.total, tally->timed);
 
-    if (steady && thread && thread->latest_node == ref && tally->sequence < 2 * thread->finished) {
-        bool counted = in_histogram > tally->timed;
+    if (thread && thread->latest_node == ref && tally->folded < thread->finished + half_folded) {
+        struct tick_bucket bucket = tick_bucket_of(thread->latest_ticks);
 
-        fold_latest(tally, thread, counted);
-        in_histogram += !counted;
+        fold_latest(tally, &odd, thread);
+        if (in_histogram < tally->timed) {
+            octave_of(tally, (unsigned)bucket.octave)[bucket.slot]++;
+            in_histogram++;
+        }
+    } else {
+        tally->timed += half_folded; /* a span from after the thread was copied */
     }
+    take_sums(tally, odd);
     view->damaged |= in_histogram != tally->timed && !view->changing && !view->partial && thread;
     tally->untimed = peek(node->untimed);
     tally->missed = peek(node->missed);
-    tally->work = (uint128)peek(node->work.high) << 64 | peek(node->work.low);
+    tally->work = peek_wide(&node->work);
     fast_runs += peek(node->in_fast_gear) ? tally->timed : 0;
     tally->fast_runs = LESSER(fast_runs, tally->timed);
 }
@@ -112,7 +135,7 @@ void tally_subtract(struct tally *tally, const struct tally *baseline)
 #define SUBTRACT(field) (tally->field -= LESSER(tally->field, baseline->field))
     SUBTRACT(timed), SUBTRACT(untimed), SUBTRACT(missed), SUBTRACT(fast_runs), SUBTRACT(self);
     SUBTRACT(total), SUBTRACT(squares), SUBTRACT(work);
-    for (unsigned octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+    for (unsigned octave = 0; octave < TICK_OCTAVES; octave++)
         for (unsigned slot = 0; (tally->octaves & baseline->octaves) >> octave & 1 && slot < OCTAVE_BUCKETS; slot++)
             SUBTRACT(counts[octave][slot]);
 #undef SUBTRACT

@@ -6,7 +6,7 @@ static struct frame_copy *frames_of(const struct sealer *sealer, const struct th
     return thread->depth ? BUFFER_ITEMS(&sealer->frames, struct frame_copy) + thread->first_frame : NULL;
 }
 
-/* The fences pair with the one in step_move_to(). Returns the position after the copy. */
+/* The fences pair with those in step_open() and step_log(). Returns the position after the copy. */
 static uint64_t copy_stack(struct sealer *sealer, struct thread_copy *thread, uint64_t position)
 {
     const struct thread_record *record = thread->record;

@@ -27,7 +27,43 @@ __extension__ typedef unsigned __int128 uint128;
 /* Relaxed access, for a field with one writer. Where the order of two fields matters, a fence says so. */
 #define peek(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define poke(field, value) atomic_store_explicit(&(field), (value), memory_order_relaxed)
-#define owner_add(field, amount) poke(field, peek(field) + (amount))
+/* The one writer of a field may read it plainly, which lets the compiler merge the load into its use. */
+#define PLAIN_TYPE(field) __typeof__((field) + 0)
+#define own(field) (*(const PLAIN_TYPE(field) *)(const void *)&(field))
+#ifdef __x86_64__
+/* One instruction, with no lock. Compilers make three of the portable form. */
+#define owner_add(field, amount)                                    \
+    __asm__ volatile("add %1, %0"                                   \
+                     : "+m"(*(PLAIN_TYPE(field) *)(void *)&(field)) \
+                     : "r"((PLAIN_TYPE(field))(amount))             \
+                     : "cc")
+#else
+#define owner_add(field, amount) poke(field, own(field) + (amount))
+#endif
+
+/* A sum that cannot overflow in practice. */
+struct wide_sum {
+    _Atomic uint64_t low, high;
+};
+
+ALWAYS_INLINE void owner_add_wide(struct wide_sum *sum, uint128 amount)
+{
+#ifdef __x86_64__
+    __asm__ volatile("addq %2, %0\n\tadcq %3, %1"
+                     : "+m"(*(uint64_t *)(void *)&sum->low), "+m"(*(uint64_t *)(void *)&sum->high)
+                     : "r"((uint64_t)amount), "r"((uint64_t)(amount >> 64))
+                     : "cc");
+#else
+    amount += (uint128)own(sum->high) << 64 | own(sum->low);
+    poke(sum->low, (uint64_t)amount);
+    poke(sum->high, (uint64_t)(amount >> 64));
+#endif
+}
+
+static inline uint128 peek_wide(const struct wide_sum *sum)
+{
+    return (uint128)peek(sum->high) << 64 | peek(sum->low);
+}
 
 /* Keeps earlier stores before later ones. Pairs with load_fence(). */
 ALWAYS_INLINE void store_fence(void)
@@ -61,6 +97,20 @@ static inline uint64_t subtract_or_zero(uint64_t from, uint64_t amount)
 static inline uint64_t narrow_or_max(uint128 value)
 {
     return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
+}
+
+static inline uint64_t double_bits(double value)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline double bits_double(uint64_t bits)
+{
+    double value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 #endif

@@ -1,6 +1,5 @@
 /* Reads the records of marks, gauges, labels and notes, joining those of one name. */
 #include "profile/loader.h"
-#include "segment/layout.h"
 #include "text/hash.h"
 
 static uint64_t take_time(const struct loader *loader, struct cursor *record)

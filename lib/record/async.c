@@ -37,9 +37,9 @@ struct node *async_record(struct thread *thread, const struct lapse_path *path, 
         return NULL;
     }
     node_fold_latest(thread);
-    step_move_to(thread, thread->record, step_log(thread, thread->record, thread->position, node, 0, duration_ns, 0));
+    step_log(thread, node, 0, LESSER(duration_ns, LONGEST_TICKS), 0, 0);
     node_fold_latest(thread); /* at once, because the hot path does not look for a total that overflows */
-    node_add_work(node, work);
+    owner_add_wide(&node->record->work, work);
     if (duration_ns > node->deadline_ticks)
         owner_add(node->record->missed, 1);
     return node;

@@ -10,7 +10,7 @@
 static void shift(struct node *node, bool fast)
 {
     struct node_record *record = node->record;
-    uint64_t timed = peek(record->sums.timed);
+    uint64_t timed = own(record->timed);
 
     node->fast = fast;
     owner_add(record->fast_runs, fast ? -timed : timed);
@@ -30,7 +30,7 @@ void gear_consider(struct thread *thread, struct node *node, uint64_t now_ticks)
         node->path->site == &site_calibration)
         return;
 
-    uint64_t rate = peek(this_process->rate), self_ticks = peek(node->record->sums.self_ticks);
+    uint64_t rate = peek(this_process->rate), self_ticks = (own(node->record->odd_self) - own(node->record->timed)) / 2;
     uint64_t period_ns = ticks_to_ns(now_ticks - node->window_start_ticks, rate) / GEAR_WINDOW_RUNS;
     uint64_t self_ns = ticks_to_ns(self_ticks - node->window_self_ticks, rate) / GEAR_WINDOW_RUNS;
     bool whole_window = node->window_start_ticks != 0;

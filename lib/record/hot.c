@@ -10,7 +10,7 @@
 /* One comparison catches a new process, a signal handler that interrupted us, and a thread on a detour. */
 ALWAYS_INLINE bool enter(struct thread *thread)
 {
-    if (unlikely(!thread || peek(thread->gate) != peek(*thread->process_generation)))
+    if (unlikely(own(thread->gate) != peek(*thread->process_generation)))
         return false;
     poke(thread->gate, GATE_BUSY);
     atomic_signal_fence(memory_order_seq_cst);
@@ -25,44 +25,42 @@ ALWAYS_INLINE void leave(struct thread *thread)
 
 /* Folds the span before the one that is ending. Its values are long since ready, so this work overlaps the counter
  * read. Returns false, having changed nothing, if it needs the slow path. */
-ALWAYS_INLINE bool fold_previous(struct thread *thread, struct thread_record *record, uint64_t position)
+ALWAYS_INLINE bool fold_previous(struct thread *thread)
 {
     const struct node *node = thread->unfolded;
 
     if (unlikely(!node))
         return true;
 
+    uint64_t ticks = thread->unfolded_ticks;
+    struct tick_bucket bucket = quick_tick_bucket_of(ticks);
+    _Atomic uint32_t *octave = node->octaves[bucket.octave];
     struct node_record *figures = node->record;
-    uint64_t ticks = peek(step_latest(record, position)->ticks);
-    unsigned bucket = bucket_of(ticks);
-    _Atomic uint32_t *octave = node->octaves[bucket / OCTAVE_BUCKETS];
 
-    if (unlikely(!octave || peek(octave[bucket % OCTAVE_BUCKETS]) == UINT32_MAX ||
-                 (peek(figures->sums.timed) + 1) % GEAR_WINDOW_RUNS == 0))
+    if (unlikely(!octave || own(figures->timed) % GEAR_WINDOW_RUNS == GEAR_WINDOW_RUNS - 1))
         return false;
-    step_fold(record, position, figures, &octave[bucket % OCTAVE_BUCKETS], ticks);
+    step_fold(thread, figures, &octave[bucket.slot], ticks);
     return true;
 }
 
-/* Ends the top frame at `now`. Returns the new position, or 0 if the slow path must do it. */
-ALWAYS_INLINE uint64_t finish_top(struct thread *thread, uint64_t position, uint64_t now)
+/* Ends the top frame at `now`. Returns false if the slow path must do it. */
+ALWAYS_INLINE bool finish_top(struct thread *thread, uint64_t now)
 {
-    struct thread_record *record = thread->record;
+    if (unlikely(!fold_previous(thread)))
+        return false;
+    atomic_signal_fence(memory_order_seq_cst); /* reloading is cheaper than saving registers */
 
-    if (unlikely(!fold_previous(thread, record, position)))
-        return 0;
+    struct frame *top = thread->top;
+    uint64_t ticks = now - own(top->open->begin_ticks), self_ticks;
 
-    struct node *node = thread->stack[POSITION_DEPTH(position)].node;
-    const struct open_span *open = &record->stack[POSITION_DEPTH(position)];
-    uint64_t ticks = now - peek(open->begin_ticks), child_ticks = peek(open->child_ticks);
-
-    /* A counter that stepped back gives a huge count of ticks, which is past any deadline. */
-    if (unlikely(ticks > node->deadline_ticks || ticks < child_ticks ||
-                 now - thread->reviewed_ticks > thread->review_interval_ticks)) {
+    /* A counter that stepped back gives a huge count of ticks, which sounds the alarm too. */
+    if (unlikely(ticks > top->node->alarm_ticks || now - thread->reviewed_ticks > thread->review_interval_ticks ||
+                 __builtin_sub_overflow(ticks, own(top->open->child_ticks), &self_ticks))) {
         thread->unfolded = NULL;
-        return 0;
+        return false;
     }
-    return step_finish(thread, record, position, node, now, ticks, ticks - child_ticks);
+    step_finish(thread, top, now, ticks, self_ticks);
+    return true;
 }
 
 ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
@@ -70,20 +68,20 @@ ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
     struct thread *thread = current_thread;
 
     if (unlikely(!enter(thread)))
-        return stack_begin(NULL, site, scoped);
+        return stack_begin(site, scoped, NULL);
 
-    uint64_t position = thread->position;
-    struct node *node = step_find_child(thread, thread->stack[POSITION_DEPTH(position)].node, site);
+    struct frame *top = thread->top;
+    struct node *node = step_find_child(thread, top->node, site);
 
     if (unlikely(!node))
-        return stack_begin(thread, site, scoped);
+        return stack_begin(site, scoped, thread);
 
-    struct thread_record *record = thread->record;
-    lapse_scope token = scoped ? step_make_token(thread, position, site->id) : 0;
-    struct open_span *open = step_fill_frame(thread, record, position, node, token);
+    /* What follows does not wait for the reading, so it overlaps it and adds nothing to the span. */
+    uint64_t now = step_read_counter(node->fast);
+    lapse_scope token = scoped ? step_make_token(thread, site->id) : 0;
 
-    poke(open->begin_ticks, step_read_counter(node->fast));
-    step_move_to(thread, record, position + 1);
+    step_open(thread, top + 1, node, token, now);
+    __builtin_prefetch(&node->record->timed, 1);
     leave(thread);
     return token;
 }
@@ -108,22 +106,19 @@ static HOT void hot_end(lapse_scope token)
     struct thread *thread = current_thread;
 
     if (unlikely(!enter(thread))) {
-        stack_end(NULL, token);
+        stack_end(token, NULL);
         return;
     }
-    uint64_t position = thread->position;
-    const struct frame *top = &thread->stack[POSITION_DEPTH(position)];
-
-    if (unlikely(top->token != token)) {
-        stack_end(thread, token);
+    if (unlikely(thread->top->token != token)) {
+        stack_end(token, thread);
         return;
     }
-    uint64_t now = step_read_counter(top->node->fast);
+    uint64_t now = step_read_counter(thread->top->node->fast);
 
-    if (likely(finish_top(thread, position, now)))
+    if (likely(finish_top(thread, now)))
         leave(thread);
     else
-        stack_end_at(thread, now);
+        stack_end_at(now, thread);
 }
 
 static HOT void hot_next(struct lapse_site *site)
@@ -131,26 +126,23 @@ static HOT void hot_next(struct lapse_site *site)
     struct thread *thread = current_thread;
 
     if (unlikely(!enter(thread))) {
-        stack_next(NULL, site);
+        stack_next(site, NULL);
         return;
     }
-    uint64_t position = thread->position;
-    const struct frame *top = &thread->stack[POSITION_DEPTH(position)];
+    struct frame *top = thread->top;
     struct node *node = likely(top->token != TOKEN_UNTIMED) ? step_find_child(thread, top[-1].node, site) : NULL;
 
     if (unlikely(!node)) {
-        stack_next(thread, site);
+        stack_next(site, thread);
         return;
     }
     uint64_t now = step_read_counter(node->fast & top->node->fast);
 
-    position = finish_top(thread, position, now);
-    if (unlikely(!position)) {
-        stack_next(thread, site);
+    if (unlikely(!finish_top(thread, now))) {
+        stack_next(site, thread);
         return;
     }
-    poke(step_fill_frame(thread, thread->record, position, node, top->token)->begin_ticks, now);
-    step_move_to(thread, thread->record, position + 1);
+    step_open(thread, top, node, top->token, now);
     leave(thread);
 }
 

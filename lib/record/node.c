@@ -6,6 +6,8 @@
 #include "record/gear.h"
 #include "record/steps.h"
 
+#define CARRY_INTERVAL (UINT64_C(1) << (CARRY_BITS - 1))
+
 /* The loads of `published` pair with its stores: whoever sees the generation there may refer to the record. */
 
 bool site_publish(struct thread *thread, struct lapse_site *site)
@@ -108,7 +110,8 @@ static struct node *add_node(struct thread *thread, struct link link, const stru
     uint64_t deadline_ns = path->site->options.deadline_ns;
     uint64_t deadline = flags & NODE_ASYNC ? deadline_ns : ns_to_ticks(deadline_ns, peek(this_process->rate));
 
-    node->deadline_ticks = deadline_ns ? LESSER(deadline, INT64_MAX) : INT64_MAX;
+    node->deadline_ticks = deadline_ns ? deadline : UINT64_MAX;
+    node->alarm_ticks = LESSER(node->deadline_ticks, LONGEST_QUICK_TICKS);
     if (path->site == &site_too_deep)
         events_note(thread, NOTE_TOO_DEEP, NULL);
     else if (path->site == &site_other)
@@ -186,15 +189,15 @@ struct node *node_for_async(struct thread *thread, const struct lapse_path *path
 
 static _Atomic uint32_t *known_octave(const struct node *node, unsigned octave)
 {
-    if (octave < HISTOGRAM_OCTAVES)
+    if (octave < TICK_OCTAVES)
         return node->octaves[octave];
-    return node->carries ? node->carries[octave - HISTOGRAM_OCTAVES] : NULL;
+    return node->carries ? node->carries[octave - TICK_OCTAVES] : NULL;
 }
 
 static _Atomic uint32_t *need_octave(struct thread *thread, struct node *node, unsigned octave)
 {
     _Atomic uint32_t *counts = known_octave(node, octave);
-    bool carry = octave >= HISTOGRAM_OCTAVES;
+    bool carry = octave >= TICK_OCTAVES;
     uint32_t ref;
 
     if (counts)
@@ -214,10 +217,28 @@ static _Atomic uint32_t *need_octave(struct thread *thread, struct node *node, u
     /* Pairs with the acquire in the sealer's read_histogram(). */
     atomic_store_explicit(&node->record->newest_octave, ref, memory_order_release);
     if (carry)
-        node->carries[octave - HISTOGRAM_OCTAVES] = record->counts;
+        node->carries[octave - TICK_OCTAVES] = record->counts;
     else
         node->octaves[octave] = record->counts;
     return record->counts;
+}
+
+/* Run every CARRY_INTERVAL spans, this keeps each count below 2^32. */
+static void carry_counts(struct thread *thread, struct node *node)
+{
+    for (unsigned octave = 0; octave < TICK_OCTAVES; octave++) {
+        _Atomic uint32_t *counts = node->octaves[octave];
+
+        for (unsigned slot = 0; counts && slot < OCTAVE_BUCKETS; slot++) {
+            _Atomic uint32_t *carries =
+                own(counts[slot]) >> CARRY_BITS ? need_octave(thread, node, TICK_OCTAVES + octave) : NULL;
+
+            if (carries) {
+                owner_add(carries[slot], 1);
+                owner_add(counts[slot], 1U << CARRY_BITS);
+            }
+        }
+    }
 }
 
 void node_fold_latest(struct thread *thread)
@@ -227,33 +248,30 @@ void node_fold_latest(struct thread *thread)
     if (!node)
         return;
 
-    const struct finished_span *latest = step_latest(thread->record, thread->position);
-    uint64_t ticks = peek(latest->ticks);
-    unsigned octave = bucket_of(ticks) / OCTAVE_BUCKETS, slot = bucket_of(ticks) % OCTAVE_BUCKETS;
-    _Atomic uint32_t *counts = need_octave(thread, node, octave);
-    _Atomic uint32_t nowhere = 0; /* without memory the sums stay exact, and the percentiles miss this span */
-    _Atomic uint32_t *bucket = counts ? &counts[slot] : &nowhere;
-    _Atomic uint32_t *carries =
-        peek(*bucket) == UINT32_MAX ? need_octave(thread, node, HISTOGRAM_OCTAVES + octave) : NULL;
+    struct node_record *figures = node->record;
+    uint64_t ticks = thread->unfolded_ticks, timed = own(figures->timed) + 1;
+    struct tick_bucket bucket = tick_bucket_of(ticks);
+    _Atomic uint32_t *counts = need_octave(thread, node, (unsigned)bucket.octave);
 
-    step_fold(thread->record, thread->position, node->record, bucket, ticks);
+    _Atomic uint32_t nowhere = 0; /* without memory the sums stay exact, and only the percentiles miss this span */
+
+    step_fold(thread, figures, counts ? &counts[bucket.slot] : &nowhere, ticks);
     thread->unfolded = NULL;
-    if (carries)
-        owner_add(carries[slot], 1);
     /* Only spans that overlap each other can sum to more than a word. */
-    if (peek(node->record->sums.total_ticks) < ticks)
-        owner_add(node->record->total_high, 1);
-    if (peek(node->record->sums.timed) % GEAR_WINDOW_RUNS == 0 && !(node->flags & NODE_ASYNC))
-        gear_consider(thread, node, peek(latest->end_ticks));
+    if (own(figures->odd_total) <= 2 * ticks)
+        owner_add(figures->odd_total_high, 1);
+    if (timed % CARRY_INTERVAL == 0)
+        carry_counts(thread, node);
+    if (timed % GEAR_WINDOW_RUNS == 0 && !(node->flags & NODE_ASYNC))
+        gear_consider(thread, node, own(step_latest(thread->record, own(thread->record->position))->end_ticks));
 }
 
-void node_add_work(struct node *node, uint64_t amount)
+static void copy_figures(struct node_record *to, const struct node_record *from)
 {
-    struct wide_sum *work = &node->record->work;
-
-    owner_add(work->low, amount);
-    if (peek(work->low) < amount)
-        owner_add(work->high, 1);
+#define COPY(field) poke(to->field, own(from->field))
+    COPY(timed), COPY(untimed), COPY(missed), COPY(fast_runs), COPY(in_fast_gear), COPY(work.low), COPY(work.high);
+    COPY(odd_total), COPY(odd_total_high), COPY(odd_self), COPY(odd_squares.low), COPY(odd_squares.high);
+#undef COPY
 }
 
 /* Readers ignore the baseline's sums while the thread is retired, so this may be cut short at any point. */
@@ -266,8 +284,7 @@ static bool set_baseline(struct thread *thread, struct node *node)
 
     struct node_record *from = node->record, *to = node->baseline->record;
 
-    for (unsigned octave = 0; octave < 2 * HISTOGRAM_OCTAVES && peek(to->sums.timed) != peek(from->sums.timed);
-         octave++) {
+    for (unsigned octave = 0; octave < 2 * TICK_OCTAVES && peek(to->timed) != peek(from->timed); octave++) {
         const _Atomic uint32_t *counts = known_octave(node, octave);
         _Atomic uint32_t *copy = counts ? need_octave(thread, node->baseline, octave) : NULL;
 
@@ -276,10 +293,7 @@ static bool set_baseline(struct thread *thread, struct node *node)
         for (unsigned slot = 0; copy && slot < OCTAVE_BUCKETS; slot++)
             poke(copy[slot], peek(counts[slot]));
     }
-#define COPY(field) poke(to->field, peek(from->field))
-    COPY(untimed), COPY(missed), COPY(total_high), COPY(fast_runs), COPY(in_fast_gear), COPY(work.low), COPY(work.high);
-    COPY(sums.timed), COPY(sums.total_ticks), COPY(sums.self_ticks), COPY(sums.squares_low), COPY(sums.squares_high);
-#undef COPY
+    copy_figures(to, from);
     poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->min_ticks)));
     poke(to->max_ticks, GREATER(peek(to->max_ticks), peek(from->max_ticks)));
     /* Pairs with the acquire in the sealer's seal_node(). */

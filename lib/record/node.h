@@ -17,8 +17,6 @@ struct node *node_for_async(struct thread *thread, const struct lapse_path *path
 /* Folds the thread's latest finished span, if that is still to do. */
 void node_fold_latest(struct thread *thread);
 
-void node_add_work(struct node *node, uint64_t amount);
-
 /* Sets what earlier threads recorded apart from what the next one will. False without memory. */
 bool nodes_set_baselines(struct thread *thread);
 

@@ -23,8 +23,7 @@ static bool top_is_overflow(const struct thread *thread)
 
 static void push(struct thread *thread, struct node *node, lapse_scope token, uint64_t now_ticks)
 {
-    poke(step_fill_frame(thread, thread->record, thread->position, node, token)->begin_ticks, now_ticks);
-    step_move_to(thread, thread->record, thread->position + 1);
+    step_open(thread, thread->top + 1, node, token, now_ticks);
 }
 
 static bool push_context(struct thread *thread, const struct lapse_path *path, lapse_scope token)
@@ -41,9 +40,10 @@ static bool push_context(struct thread *thread, const struct lapse_path *path, l
 /* Removes the top frame without timing it. What its children took is still not the parent's own time. */
 static void discard_top(struct thread *thread)
 {
-    struct open_span *open = &thread->record->stack[thread_depth(thread)];
+    struct open_span *open = thread->top->open;
 
-    step_move_to(thread, thread->record, thread->position - 1);
+    thread->top--;
+    owner_add(thread->record->position, UINT64_MAX);
     owner_add(open[-1].child_ticks, peek(open->child_ticks));
 }
 
@@ -51,19 +51,21 @@ static void discard_top(struct thread *thread)
 static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
 {
     struct node *node = thread_top_node(thread);
-    const struct open_span *open = &thread->record->stack[thread_depth(thread)];
+    const struct open_span *open = thread->top->open;
 
     node_fold_latest(thread);
     now_ticks = review_if_due(thread, now_ticks);
 
     uint64_t ticks = now_ticks - peek(open->begin_ticks), child_ticks = peek(open->child_ticks);
 
-    if (ticks > INT64_MAX) {
+    if (ticks > LONGEST_TICKS) {
         events_note(thread, NOTE_CLOCK_JUMP, NULL);
         ticks = 0;
     }
-    ticks = GREATER(ticks, LESSER(child_ticks, INT64_MAX));
-    step_finish(thread, thread->record, thread->position, node, now_ticks, ticks, subtract_or_zero(ticks, child_ticks));
+    ticks = GREATER(ticks, LESSER(child_ticks, LONGEST_TICKS));
+    step_finish(thread, thread->top, now_ticks, ticks, subtract_or_zero(ticks, child_ticks));
+    if (ticks > LONGEST_QUICK_TICKS)
+        node_fold_latest(thread);
     if (ticks > node->deadline_ticks)
         owner_add(node->record->missed, 1);
     return now_ticks;
@@ -92,13 +94,13 @@ static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool sc
         count_excess(thread);
         return open_excess(thread);
     }
-    lapse_scope token = scoped ? step_make_token(thread, thread->position, node->path->site->id) : 0;
+    lapse_scope token = scoped ? step_make_token(thread, node->path->site->id) : 0;
 
     push(thread, node, token, step_read_clock(thread, node->fast));
     return token;
 }
 
-lapse_scope stack_begin(struct thread *entered, struct lapse_site *site, bool scoped)
+lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *entered)
 {
     KEEP_ERRNO;
     struct thread *thread = entered ? entered : thread_enter_or_drop();
@@ -125,7 +127,7 @@ static void replace_top(struct thread *thread, struct lapse_site *site)
         process_count_dropped(1);
 }
 
-void stack_next(struct thread *entered, struct lapse_site *site)
+void stack_next(struct lapse_site *site, struct thread *entered)
 {
     KEEP_ERRNO;
     struct thread *thread = entered ? entered : thread_enter_or_drop();
@@ -239,7 +241,7 @@ static void end_scope(struct thread *thread, lapse_scope token)
         end_absent_scope(thread, token);
 }
 
-void stack_end(struct thread *entered, lapse_scope token)
+void stack_end(lapse_scope token, struct thread *entered)
 {
     KEEP_ERRNO;
     struct thread *thread = entered ? entered : thread_enter();
@@ -253,7 +255,7 @@ void stack_end(struct thread *entered, lapse_scope token)
     thread_leave(thread);
 }
 
-void stack_end_at(struct thread *entered, uint64_t now_ticks)
+void stack_end_at(uint64_t now_ticks, struct thread *entered)
 {
     KEEP_ERRNO;
 
@@ -290,7 +292,7 @@ void stack_add_work(uint64_t amount)
     if (!is_timed(thread, thread_depth(thread)))
         node = node->path ? node_for_async(thread, node->path) : NULL;
     if (node)
-        node_add_work(node, amount);
+        owner_add_wide(&node->record->work, amount);
     else
         process_count_dropped(1);
     thread_leave(thread);
@@ -300,7 +302,7 @@ const struct lapse_path *stack_context(void)
 {
     const struct thread *thread = current_thread;
 
-    return thread && peek(thread->gate) != GATE_BUSY ? thread_top_node(thread)->path : NULL;
+    return thread != &no_thread && peek(thread->gate) != GATE_BUSY ? thread_top_node(thread)->path : NULL;
 }
 
 lapse_scope stack_enter_context(const struct lapse_path *context)
@@ -311,7 +313,7 @@ lapse_scope stack_enter_context(const struct lapse_path *context)
     if (!thread)
         return 0;
 
-    lapse_scope token = step_make_token(thread, thread->position, TOKEN_CONTEXT);
+    lapse_scope token = step_make_token(thread, TOKEN_CONTEXT);
 
     if (thread->excess_depth > 0 || top_is_overflow(thread) || !push_context(thread, context, token))
         token = open_excess(thread);

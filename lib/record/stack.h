@@ -6,12 +6,12 @@
 
 #include "record/thread.h"
 
-lapse_scope stack_begin(struct thread *entered, struct lapse_site *site, bool scoped);
-void stack_next(struct thread *entered, struct lapse_site *site);
-void stack_end(struct thread *entered, lapse_scope token);
+lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *entered);
+void stack_next(struct lapse_site *site, struct thread *entered);
+void stack_end(lapse_scope token, struct thread *entered);
 
 /* Ends the top frame, which is timed, at a reading already taken. */
-void stack_end_at(struct thread *entered, uint64_t now_ticks);
+void stack_end_at(uint64_t now_ticks, struct thread *entered);
 
 void stack_add_work(uint64_t amount);
 const struct lapse_path *stack_context(void);

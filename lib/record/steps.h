@@ -27,97 +27,85 @@ ALWAYS_INLINE struct node *step_find_child(const struct thread *thread, const st
     return index_find(&thread->index, parent, site, parent->link.salt + site->id);
 }
 
-ALWAYS_INLINE lapse_scope step_make_token(const struct thread *thread, uint64_t position, uint32_t site_id)
+ALWAYS_INLINE lapse_scope step_make_token(const struct thread *thread, uint32_t site_id)
 {
-    return ((position + thread->token_salt) << SITE_ID_BITS) + site_id;
+    return ((own(thread->record->position) + thread->token_salt) << SITE_ID_BITS) + site_id;
 }
 
-ALWAYS_INLINE void step_move_to(struct thread *thread, struct thread_record *record, uint64_t position)
+/* Opens `frame`, which is the one above the top. */
+ALWAYS_INLINE void step_open(struct thread *thread, struct frame *frame, struct node *node, lapse_scope token,
+                             uint64_t begin_ticks)
 {
-    thread->position = position;
-    store_fence();
-    poke(record->position, position);
-}
+    struct open_span *open = frame->open;
 
-/* Fills the frame above `position`, all but its begin time, and returns its place in the segment. */
-ALWAYS_INLINE struct open_span *step_fill_frame(struct thread *thread, struct thread_record *record, uint64_t position,
-                                                struct node *node, lapse_scope token)
-{
-    size_t depth = POSITION_DEPTH(position) + (size_t)1;
-    struct open_span *open = &record->stack[depth];
-
-    thread->stack[depth].node = node;
-    thread->stack[depth].token = token;
+    frame->node = node;
+    frame->token = token;
+    thread->top = frame;
     poke(open->node, node->ref);
+    poke(open->begin_ticks, begin_ticks);
     poke(open->child_ticks, 0);
-    return open;
+    store_fence();
+    owner_add(thread->record->position, 1);
 }
 
 ALWAYS_INLINE struct finished_span *step_latest(struct thread_record *record, uint64_t position)
 {
-    return &record->ring[POSITION_FINISHED(position) % RING_ENTRIES];
+    /* The entry's offset in one shift and one mask, which compilers do not find from its index. */
+    size_t offset =
+        position / ((1U << DEPTH_BITS) / sizeof *record->ring) & (sizeof record->ring - sizeof *record->ring);
+
+    return (void *)((char *)record->ring + offset);
 }
 
-/* Logs a span as the next to finish. It counts once the thread moves to the position that this returns. */
-ALWAYS_INLINE uint64_t step_log(struct thread *thread, struct thread_record *record, uint64_t position,
-                                struct node *node, uint64_t end_ticks, uint64_t ticks, uint64_t self_ticks)
+/* Logs a finished span, and takes `frames` off the stack in the same store. */
+ALWAYS_INLINE void step_log(struct thread *thread, struct node *node, uint64_t end_ticks, uint64_t ticks,
+                            uint64_t self_ticks, unsigned frames)
 {
-    position += 1U << DEPTH_BITS;
-
+    struct thread_record *record = thread->record;
+    uint64_t position = own(record->position) + (1U << DEPTH_BITS) - frames;
     struct finished_span *entry = step_latest(record, position);
 
-    poke(entry->node, node->ref);
     poke(entry->end_ticks, end_ticks);
-    poke(entry->ticks, ticks);
     poke(entry->self_ticks, self_ticks);
+    poke(entry->ticks, ticks);
+    poke(entry->node, node->ref);
+    store_fence();
+    poke(record->position, position);
     thread->unfolded = node;
-    return position;
+    thread->unfolded_ticks = ticks;
+    thread->unfolded_self_ticks = self_ticks;
 }
 
-/* Ends the top frame and returns the new position. */
-ALWAYS_INLINE uint64_t step_finish(struct thread *thread, struct thread_record *record, uint64_t position,
-                                   struct node *node, uint64_t end_ticks, uint64_t ticks, uint64_t self_ticks)
+/* Ends `top`, the top frame. */
+ALWAYS_INLINE void step_finish(struct thread *thread, struct frame *top, uint64_t end_ticks, uint64_t ticks,
+                               uint64_t self_ticks)
 {
-    struct open_span *parent = &record->stack[POSITION_DEPTH(position)] - 1;
+    struct open_span *parent = top->open - 1;
 
-    position = step_log(thread, record, position, node, end_ticks, ticks, self_ticks) - 1;
-    step_move_to(thread, record, position);
+    step_log(thread, top->node, end_ticks, ticks, self_ticks, 1);
+    thread->top = top - 1;
     owner_add(parent->child_ticks, ticks);
-    return position;
 }
 
 /* Adds the latest finished span to its node. `bucket` is its place in the node's histogram. */
-ALWAYS_INLINE void step_fold(struct thread_record *record, uint64_t position, struct node_record *figures,
-                             _Atomic uint32_t *bucket, uint64_t ticks)
+ALWAYS_INLINE void step_fold(const struct thread *thread, struct node_record *figures, _Atomic uint32_t *bucket,
+                             uint64_t ticks)
 {
-    struct node_sums *sums = &figures->sums, *before = &record->before_fold;
-    uint64_t sequence = POSITION_FINISHED(position) * 2;
-    uint64_t timed = peek(sums->timed), total = peek(sums->total_ticks), self = peek(sums->self_ticks);
-    uint64_t squares_low = peek(sums->squares_low), squares_high = peek(sums->squares_high);
+    uint64_t odd = 2 * ticks + 1;
 
-    poke(before->timed, timed);
-    poke(before->total_ticks, total);
-    poke(before->self_ticks, self);
-    poke(before->squares_low, squares_low);
-    poke(before->squares_high, squares_high);
-    store_fence();
-    poke(figures->sequence, sequence - 1);
-    store_fence();
-    poke(sums->timed, timed + 1);
-    poke(sums->total_ticks, total + ticks);
-    poke(sums->self_ticks, self + peek(step_latest(record, position)->self_ticks));
-
-    uint128 squares = ((uint128)squares_high << 64 | squares_low) + (uint128)ticks * ticks;
-
-    poke(sums->squares_low, (uint64_t)squares);
-    poke(sums->squares_high, (uint64_t)(squares >> 64));
-    if (unlikely(ticks < peek(figures->min_ticks)))
+    if (unlikely(ticks < own(figures->min_ticks)))
         poke(figures->min_ticks, ticks);
-    if (unlikely(ticks > peek(figures->max_ticks)))
+    if (unlikely(ticks > own(figures->max_ticks)))
         poke(figures->max_ticks, ticks);
+    store_fence();
+    owner_add(figures->odd_total, odd);
+    store_fence();
+    poke(figures->position, own(thread->record->position));
+    owner_add(figures->odd_self, 2 * thread->unfolded_self_ticks + 1);
+    owner_add_wide(&figures->odd_squares, (uint128)odd * odd);
     owner_add(*bucket, 1);
     store_fence();
-    poke(figures->sequence, sequence);
+    owner_add(figures->timed, 1);
 }
 
 #endif

@@ -10,14 +10,21 @@
 #include "text/hash.h"
 #include "text/utf8.h"
 
-_Thread_local struct thread *current_thread;
+static const _Atomic uint64_t no_generation;
+struct thread no_thread = {.gate = GATE_DETOUR, .process_generation = &no_generation};
 
 /* Stands in while a thread gets its state, so that a signal handler finds it busy. */
-static const _Atomic uint64_t no_generation;
 static struct thread attaching = {.gate = GATE_BUSY, .process_generation = &no_generation};
+
+_Thread_local struct thread *current_thread = &no_thread;
 
 static pthread_key_t exit_key;
 static bool exit_key_made;
+
+static bool is_attached(const struct thread *thread)
+{
+    return thread->generation != 0 && thread->generation == peek(this_process->generation);
+}
 
 static void release(struct thread *thread)
 {
@@ -28,7 +35,7 @@ static void release(struct thread *thread)
     thread_refresh_system_name(record);
     poke(record->end_ns, clock_now_ns());
     store_fence(); /* with the load_fence() in the sealer: an ended thread has its end time */
-    current_thread = NULL;
+    current_thread = &no_thread;
     atomic_signal_fence(memory_order_seq_cst);
 
     /* A record that ended threads share stays theirs. Relaxed: a count that orders nothing. */
@@ -49,7 +56,7 @@ static void on_thread_exit(void *unused)
     struct thread *thread = current_thread;
 
     (void)unused;
-    if (!thread || thread->generation != peek(this_process->generation) || !thread_enter())
+    if (!is_attached(thread) || !thread_enter())
         return;
     if (thread->exiting) {
         release(thread);
@@ -104,7 +111,10 @@ static struct thread *make_thread(void)
     thread->generation = peek(this_process->generation);
     thread->on_system_clock = this_process->segment.identity.clock_source == CLOCK_SOURCE_SYSTEM;
     thread->async_owner.link.salt = salt_of(UINT32_MAX);
-    thread->stack[0] = (struct frame){.node = &thread->top, .token = TOKEN_UNTIMED};
+    thread->top = thread->stack;
+    *thread->top = (struct frame){.node = &thread->root, .token = TOKEN_UNTIMED};
+    for (size_t depth = 0; depth < STACK_FRAMES; depth++)
+        thread->stack[depth].open = &thread->record->stack[depth];
     thread->record->number = thread->number;
     record_publish(&thread->record->record, RECORD_THREAD);
     /* Pairs with the acquire in threads_refresh_system_names(). */
@@ -148,7 +158,7 @@ static struct thread *claim_thread(void)
     return thread;
 }
 
-/* `inherited` is what this thread had in the parent process, or NULL. */
+/* `inherited` is what this thread had in the parent process, or no_thread. */
 static NEVER_INLINE struct thread *attach(struct thread *inherited)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -169,7 +179,7 @@ static NEVER_INLINE struct thread *attach(struct thread *inherited)
     current_thread = thread ? thread : inherited;
     if (thread) {
         calibrate_once(thread);
-        if (inherited)
+        if (inherited != &no_thread)
             stack_inherit(thread, inherited);
     }
     pthread_setcancelstate(cancel_state, NULL);
@@ -180,9 +190,9 @@ struct thread *thread_enter(void)
 {
     struct thread *thread = current_thread;
 
-    if (thread && peek(thread->gate) == GATE_BUSY)
+    if (peek(thread->gate) == GATE_BUSY)
         return NULL;
-    if (!thread || thread->generation != peek(this_process->generation))
+    if (!is_attached(thread))
         return attach(thread);
     poke(thread->gate, GATE_BUSY);
     atomic_signal_fence(memory_order_seq_cst);

@@ -15,14 +15,14 @@
 struct node {
     struct link link;
     struct node_record *record;
-    uint64_t deadline_ticks;
+    uint64_t alarm_ticks; /* a longer span takes the slow path */
     uint32_t ref;
     bool fast;
     const struct lapse_path *path;
-    _Atomic uint32_t *octaves[HISTOGRAM_OCTAVES];
+    _Atomic uint32_t *octaves[TICK_OCTAVES];
     _Atomic uint32_t **carries;
     struct node *older, *next_fast, *baseline;
-    uint64_t window_start_ticks, window_self_ticks;
+    uint64_t deadline_ticks, window_start_ticks, window_self_ticks;
     uint32_t flags, newest_octave;
 };
 
@@ -35,6 +35,7 @@ struct node {
 struct frame {
     struct node *node;
     lapse_scope token; /* 0 for a span that lapse_end() ends */
+    struct open_span *open;
 };
 
 struct frame_extra {
@@ -59,9 +60,11 @@ struct thread {
     /* The hot path runs only while this equals the process's generation. Atomic for signal handlers alone. */
     _Atomic uint64_t gate;
     const _Atomic uint64_t *process_generation;
-    uint64_t position, token_salt;
+    struct frame *top;
+    uint64_t token_salt;
     struct thread_record *record;
     struct node *unfolded; /* of the latest finished span */
+    uint64_t unfolded_ticks, unfolded_self_ticks;
     struct index index;
     uint64_t reviewed_ticks, review_interval_ticks;
 
@@ -76,10 +79,13 @@ struct thread {
     struct record_cursor cursor;
     uint32_t strayed_count;
     struct strayed_scope strayed[STRAYED_SCOPES];
-    struct node top, async_owner;
+    struct node root, async_owner;
     struct frame stack[STACK_FRAMES];
     struct frame_extra extra[STACK_FRAMES];
 };
+
+/* Stands for a thread that has no state yet. Its gate is always shut. */
+extern struct thread no_thread;
 
 extern _Thread_local struct thread *current_thread __attribute__((tls_model("initial-exec")));
 
@@ -100,12 +106,12 @@ void threads_refresh_system_names(void);
 
 static inline uint32_t thread_depth(const struct thread *thread)
 {
-    return POSITION_DEPTH(thread->position);
+    return (uint32_t)(thread->top - thread->stack);
 }
 
 static inline struct node *thread_top_node(const struct thread *thread)
 {
-    return thread->stack[thread_depth(thread)].node;
+    return thread->top->node;
 }
 
 static inline void *thread_take_record(struct thread *thread, size_t bytes, uint32_t *ref)

@@ -122,11 +122,6 @@ struct finished_span {
     _Atomic uint64_t node, end_ticks, ticks, self_ticks;
 };
 
-/* What a fold adds to. Unlike the least and the most, these would be wrong if it were done twice. */
-struct node_sums {
-    _Atomic uint64_t timed, total_ticks, self_ticks, squares_low, squares_high;
-};
-
 enum thread_state {
     THREAD_LIVE,
     THREAD_ENDED,   /* it keeps its own row */
@@ -148,13 +143,8 @@ struct thread_record {
     _Atomic uint64_t given_name[THREAD_NAME_WORDS];
     _Atomic uint64_t system_name[SYSTEM_THREAD_NAME_BYTES / 8]; /* any thread may refresh this */
     _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t position;
-    struct node_sums before_fold; /* lets a reader redo a fold that was cut short */
-    _Alignas(CACHE_LINE_BYTES) struct finished_span ring[RING_ENTRIES];
+    _Alignas(32) struct finished_span ring[RING_ENTRIES];
     struct open_span stack[STACK_FRAMES];
-};
-
-struct wide_sum {
-    _Atomic uint64_t low, high;
 };
 
 /* One thread's figures for one path. Figures only grow, even when a new thread reuses the record: `baseline` is
@@ -165,22 +155,26 @@ struct node_record {
     uint16_t thread, depth;
     uint32_t flags;
     _Atomic uint32_t newest_octave, baseline;
-    _Atomic uint64_t untimed, missed, total_high;
+    _Atomic uint64_t untimed, missed, odd_total_high;
     _Atomic uint64_t fast_runs; /* while in fast gear, this plus `timed` */
+    _Atomic uint32_t in_fast_gear;
 
-    /* 2n - 1 while span n is being folded, then 2n. */
-    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t sequence;
-    struct node_sums sums;
+    /* The sums are of odd numbers, 2 * ticks + 1, so the lowest bit of each tells whether it has as many spans as
+     * `timed` or one more. A fold adds to the total first and to `timed` last, and a reader can finish it. */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t timed;
+    _Atomic uint64_t position; /* of the thread, when the last span here finished */
+    _Atomic uint64_t odd_total, odd_self;
+    struct wide_sum odd_squares;
     _Atomic uint64_t min_ticks, max_ticks;
 
-    _Alignas(CACHE_LINE_BYTES) struct wide_sum work;
-    _Atomic uint64_t in_fast_gear;
+    struct wide_sum work;
     /* Async spans begun less those ended here, and likewise their begin times. They wrap, and only their sums over
      * all threads mean anything. */
     _Atomic uint64_t async_balance, async_begin_sum_ns;
 };
 
-/* Octaves from HISTOGRAM_OCTAVES up hold the carries of the ones below: each count there stands for 2^32. */
+/* Octaves from TICK_OCTAVES up hold the carries of the ones below. */
+#define CARRY_BITS 31
 struct octave_record {
     struct record record;
     uint32_t node, older, octave;
@@ -220,6 +214,7 @@ struct note_record {
 
 _Static_assert(sizeof(struct segment_header) <= BLOCK_BYTES, "the header is one block");
 _Static_assert(sizeof(struct thread_record) <= BLOCK_BYTES, "a record lies within one block");
+
 _Static_assert(STACK_FRAMES < 1 << DEPTH_BITS, "the depth fits its bits");
 
 /* Text that changes while others read it is kept in words. `text` has 8 bytes for each. */
@@ -239,20 +234,6 @@ static inline void words_load(const _Atomic uint64_t *words, size_t count, char 
         __builtin_memcpy(text + at * sizeof word, &word, sizeof word);
     }
     text[count * sizeof *words - 1] = '\0';
-}
-
-static inline uint64_t double_bits(double value)
-{
-    uint64_t bits;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline double bits_double(uint64_t bits)
-{
-    double value;
-    __builtin_memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 #endif
