@@ -3,6 +3,7 @@
 #include "os/memory.h"
 
 #define PATH_BUCKETS 65536U
+#define CALIBRATION_PATHS 1
 
 static _Atomic(struct lapse_path *) buckets[PATH_BUCKETS];
 static _Atomic uint32_t path_count;
@@ -12,7 +13,7 @@ static struct lapse_path *make_path(const struct lapse_path *parent, struct laps
 {
     /* Each path may gain one overflow child, so those have room past the limit.
      * Relaxed: the limit may be passed by a race, and the counter only hands out distinct ids. */
-    if (peek(path_count) >= (overflow ? PATH_ID_LIMIT - THREAD_LIMIT : LAPSE_MAX_PATHS))
+    if (peek(path_count) >= (overflow ? PATH_ID_LIMIT - THREAD_LIMIT : LAPSE_MAX_PATHS + CALIBRATION_PATHS))
         return NULL;
 
     struct lapse_path *path = pool_take(&pool, sizeof *path);

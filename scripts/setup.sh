@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Gets the Debian packages that the scripts need, and builds. Sourced by the scripts beside it.
+
+build_packages=(build-essential cmake ninja-build gfortran)
+trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
+check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
+    pkg-config locales util-linux)
+if [[ $(uname -m) == x86_64 ]]; then
+    check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
+fi
+
+need_packages() {
+    local missing=() as_root=() package
+
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so make sure yourself that you have the likes of: $*" >&2
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing Debian packages: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" \
+        >/dev/null
+}
+
+need_demo_packages() {
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}"
+}
+
+need_test_packages() {
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${check_packages[@]}"
+}
+
+# Shows the output of a build only if it fails.
+build_preset() {
+    local log
+
+    echo "Building build/$1" >&2
+    if ! log=$(cmake --preset "$1" 2>&1 && cmake --build --preset "$1" --parallel "$(nproc)" 2>&1); then
+        echo "$log" >&2
+        return 1
+    fi
+}
