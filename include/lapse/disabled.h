@@ -8,7 +8,7 @@
 LAPSE_API lapse_site *lapse_site_get(const char *name, const lapse_site_options *options)
 {
     (void)name, (void)options;
-    return NULL;
+    return LAPSE_IMPL_NULL;
 }
 
 LAPSE_API void lapse_begin(lapse_site *site)
@@ -52,7 +52,7 @@ LAPSE_API void lapse_work(uint64_t amount)
 
 LAPSE_API const lapse_path *lapse_context(void)
 {
-    return NULL;
+    return LAPSE_IMPL_NULL;
 }
 
 LAPSE_API lapse_scope lapse_context_enter(const lapse_path *context)
@@ -71,7 +71,7 @@ LAPSE_API lapse_async lapse_async_begin(lapse_site *site)
 LAPSE_API const lapse_path *lapse_async_context(const lapse_async *span)
 {
     (void)span;
-    return NULL;
+    return LAPSE_IMPL_NULL;
 }
 
 LAPSE_API void lapse_async_end(lapse_async *span, uint64_t work)
@@ -128,7 +128,7 @@ LAPSE_API int lapse_recording(void)
 
 LAPSE_API int lapse_snapshot_take(lapse_snapshot **snapshot)
 {
-    *snapshot = NULL;
+    *snapshot = LAPSE_IMPL_NULL;
     return -ENODATA;
 }
 

@@ -200,6 +200,9 @@ LAPSE_API int lapse_save(const char *path);
 
 #ifdef __cplusplus
 }
+#define LAPSE_IMPL_NULL nullptr
+#else
+#define LAPSE_IMPL_NULL NULL
 #endif
 
 #ifdef LAPSE_DISABLE

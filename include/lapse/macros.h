@@ -24,7 +24,6 @@
 
 #ifdef __cplusplus
 
-#define LAPSE_IMPL_NULL nullptr
 /* C++ has no designators in free order, so each option becomes an assignment. */
 #define LAPSE_IMPL_SET3(to, a, b, c) to a, to b, to c
 #define LAPSE_IMPL_SET4(to, a, ...) to a, LAPSE_IMPL_SET3(to, __VA_ARGS__)
@@ -44,7 +43,6 @@
 
 #else
 
-#define LAPSE_IMPL_NULL NULL
 #define LAPSE_IMPL_MAKE_SITE(name, ...) lapse_site_get("" name, &(lapse_site_options){__VA_ARGS__})
 
 #endif

@@ -13,6 +13,7 @@ struct snapshot {
 struct piece {
     struct chunk chunk;
     uint32_t image, snapshot;
+    uint32_t process; /* that its snapshot is loaded as */
 };
 
 struct survey {
@@ -132,6 +133,26 @@ static void choose_snapshots(struct profile *profile, struct survey *survey)
     buffer_free(&chosen);
 }
 
+static int by_process_then_place(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+
+    if (a->process != b->process)
+        return ORDER_OF(a->process, b->process);
+    return a->image != b->image ? ORDER_OF(a->image, b->image) : ORDER_OF(a->chunk.offset, b->chunk.offset);
+}
+
+/* So that a report does not depend on the order in which files were joined. */
+static void order_pieces(struct survey *survey)
+{
+    for (size_t index = 0; index < BUFFER_COUNT(&survey->pieces, struct piece); index++) {
+        struct piece *piece = &BUFFER_ITEMS(&survey->pieces, struct piece)[index];
+
+        piece->process = BUFFER_ITEMS(&survey->snapshots, struct snapshot)[piece->snapshot].loaded_as;
+    }
+    buffer_sort(&survey->pieces, sizeof(struct piece), by_process_then_place);
+}
+
 static void load_piece(struct loader *loader, struct piece *piece)
 {
     static const struct {
@@ -207,10 +228,11 @@ int profile_load(struct profile *profile)
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
         survey_image(&loader, &survey, index);
     choose_snapshots(profile, &survey);
+    order_pieces(&survey);
     for (size_t index = 0; index < BUFFER_COUNT(&survey.pieces, struct piece) && !ran_out_of_memory(profile); index++) {
         struct piece *piece = &BUFFER_ITEMS(&survey.pieces, struct piece)[index];
 
-        loader.process = snapshot_at(&survey, piece->snapshot)->loaded_as;
+        loader.process = piece->process;
         if (loader.process != NO_INDEX)
             load_piece(&loader, piece);
     }

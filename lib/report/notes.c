@@ -88,10 +88,9 @@ static void add_recorded_note(struct buffer *notes, const struct profile_note *n
     case NOTE_CROSSED_SCOPE:
         buffer_add(notes, "The scope ");
         add_place(notes, note);
-        buffer_printf(notes,
-                      " did not end in order on its own thread, %s %s, as happens across co_await, swapcontext or "
-                      "longjmp. Use async spans (lapse_async_begin) for work that is suspended.",
-                      count.text, times);
+        /* No count: both the thread that it left and the one that it reached may have noticed. */
+        buffer_add(notes, " did not end in order on its own thread, as happens across co_await, swapcontext or "
+                          "longjmp. Use async spans (lapse_async_begin) for work that is suspended.");
         break;
     case NOTE_CLOCK_JUMP:
         buffer_printf(notes,
@@ -136,9 +135,10 @@ static void add_process_notes(struct buffer *notes, const struct summary *summar
         add_note(notes, "Other threads were still running at exit; their later spans are left out.");
     if (summary->dropped > 0) {
         buffer_printf(notes,
-                      "%s spans or events were dropped: begun in a signal handler that interrupted lapse, never ended, "
+                      "%s %s dropped: begun in a signal handler that interrupted lapse, never ended, "
                       "not a number, or past a limit.",
-                      say_count(summary->dropped).text);
+                      say_count(summary->dropped).text,
+                      summary->dropped == 1 ? "span or event was" : "spans or events were");
         end_note(notes);
     }
     if (summary->lost_processes > 0) {

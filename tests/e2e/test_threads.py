@@ -33,4 +33,4 @@ def test_a_scope_held_across_co_await_touches_no_other_span(lab):
     report = lab.record(lab.programs / "coroutine")
     assert report.counts == {"start": 1, "resume": 1, "resume/after": 1, "later": 1}
     assert report.notes.count("The scope 'held'") == 1 and "lapse_async_begin" in report.notes
-    assert "1 time, as happens" in report.notes
+    assert report["dropped"] == 1

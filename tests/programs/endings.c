@@ -1,8 +1,7 @@
 /* Programs that end badly, or are signalled. */
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/time.h>
-
-#include <fcntl.h>
 
 #include "scenario.h"
 
@@ -41,7 +40,7 @@ SCENARIO(dies)
 /* Runs spans until it is killed, and keeps their number in a file. */
 SCENARIO(counts_until_killed)
 {
-    int fd = open(arguments[0], O_RDWR | O_CREAT, 0600);
+    int fd = open(arguments[0], O_RDWR | O_CREAT | O_TRUNC, 0600);
 
     require(ftruncate(fd, sizeof(uint64_t)) == 0, "ftruncate");
 

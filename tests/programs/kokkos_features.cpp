@@ -17,14 +17,17 @@ static long compute()
     Kokkos::View<long *> source("source", count), copy("copy", count);
     long sum = 0;
 
-    Kokkos::parallel_for("fill", count, KOKKOS_LAMBDA(int at) { source(at) = 1; });
+    Kokkos::parallel_for(
+        "fill", count, KOKKOS_LAMBDA(int at) { source(at) = 1; });
     Kokkos::deep_copy(copy, source);
-    Kokkos::parallel_scan("prefix", count, KOKKOS_LAMBDA(int at, long &partial, bool last) {
-        partial += source(at);
-        if (last)
-            copy(at) = partial;
-    });
-    Kokkos::parallel_reduce("sum", count, KOKKOS_LAMBDA(int at, long &partial) { partial += copy(at); }, sum);
+    Kokkos::parallel_scan(
+        "prefix", count, KOKKOS_LAMBDA(int at, long &partial, bool last) {
+            partial += source(at);
+            if (last)
+                copy(at) = partial;
+        });
+    Kokkos::parallel_reduce(
+        "sum", count, KOKKOS_LAMBDA(int at, long &partial) { partial += copy(at); }, sum);
     Kokkos::parallel_for(count, physics::Unlabelled());
     return sum;
 }

@@ -25,12 +25,12 @@ SAME_TYPE(create_profile_section, Kokkos_Profiling_createProfileSectionFunction)
 
 static void *tool;
 
-#define CALL(function, ...)                              \
-    do {                                                 \
-        __typeof__(&kokkosp_##function) callback;        \
+#define CALL(function, ...)                               \
+    do {                                                  \
+        __typeof__(&kokkosp_##function) callback;         \
         void *symbol = dlsym(tool, "kokkosp_" #function); \
-        memcpy(&callback, &symbol, sizeof symbol);       \
-        callback(__VA_ARGS__);                           \
+        memcpy(&callback, &symbol, sizeof symbol);        \
+        callback(__VA_ARGS__);                            \
     } while (0)
 
 static void fence(const char *name)

@@ -10,7 +10,8 @@ program every_procedure
     type(lapse_figures) :: figures
 
     if (lapse_start("module.lapse") /= 0) error stop "start"
-    if (.not. lapse_recording() .or. lapse_now_ns() <= 0) error stop "not recording"
+    if (.not. lapse_recording()) error stop "not recording"
+    if (lapse_now_ns() <= 0) error stop "no time"
     call lapse_thread_name("fortran")
     call lapse_label("key", padded)
     call lapse_note("A note.")

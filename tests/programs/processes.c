@@ -1,4 +1,5 @@
 /* Programs that make processes, or change what they are. */
+#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/syscall.h>

@@ -19,13 +19,13 @@ struct scenario {
 
 void scenario_register(struct scenario *scenario);
 
-#define SCENARIO(name)                                         \
-    static void name(char **arguments);                        \
+#define SCENARIO(name)                                        \
+    static void name(char **arguments);                       \
     __attribute__((constructor)) static void add_##name(void) \
-    {                                                          \
-        static struct scenario entry = {#name, name, NULL};    \
-        scenario_register(&entry);                             \
-    }                                                          \
+    {                                                         \
+        static struct scenario entry = {#name, name, NULL};   \
+        scenario_register(&entry);                            \
+    }                                                         \
     static void name(char **arguments __attribute__((unused)))
 
 void run_spans(const char *name, long count);

@@ -17,12 +17,12 @@
 
 void test_register(const char *name, void (*run)(void **state));
 
-#define TEST(name)                                             \
-    static void name(void **state);                            \
+#define TEST(name)                                            \
+    static void name(void **state);                           \
     __attribute__((constructor)) static void add_##name(void) \
-    {                                                          \
-        test_register(#name, name);                            \
-    }                                                          \
+    {                                                         \
+        test_register(#name, name);                           \
+    }                                                         \
     static void name(void **state __attribute__((unused)))
 
 /* Starts recording on the injected clock. */
@@ -59,10 +59,10 @@ void assert_reportable(const struct profile *profile);
 /* Seeded, so that a failure repeats. */
 uint64_t next_random(uint64_t *seed);
 
-#define assert_contains(text, part)                        \
-    do {                                                   \
-        const char *whole = (text);                        \
-        if (!strstr(whole, (part)))                        \
+#define assert_contains(text, part)                         \
+    do {                                                    \
+        const char *whole = (text);                         \
+        if (!strstr(whole, (part)))                         \
             fail_msg("'%s' is not in:\n%s", (part), whole); \
     } while (0)
 

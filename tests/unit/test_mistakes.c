@@ -123,6 +123,6 @@ TEST(a_scope_held_across_swapcontext_closes_no_other_span)
     assert_int_equal(tree_row("first turn").total_ns, 10);
     assert_int_equal(tree_row("second turn").total_ns, 120);
     assert_int_equal(tree_row("first turn/suspended").total_ns, 30);
-    assert_contains(json_report_text(), "1 time, as happens across co_await");
+    assert_contains(json_report_text(), "Use async spans");
     assert_contains(json_report_text(), "\"dropped\": 0");
 }

@@ -9,9 +9,15 @@ TEST(a_duration_has_three_digits_and_never_rounds_up_to_a_fourth)
     static const struct {
         uint64_t ns;
         const char *text;
-    } cases[] = {{0, "0 ns"},         {999, "999 ns"},           {1000, "1.00 us"},
-                 {9996, "10.0 us"},   {999499, "999 us"},        {999500, "1.00 ms"},
-                 {99960000, "100 ms"}, {1200 * NS_PER_S, "20.0 min"}, {NS_PER_S * 86400 * 30, "30.0 d"}};
+    } cases[] = {{0, "0 ns"},
+                 {999, "999 ns"},
+                 {1000, "1.00 us"},
+                 {9996, "10.0 us"},
+                 {999499, "999 us"},
+                 {999500, "1.00 ms"},
+                 {99960000, "100 ms"},
+                 {1200 * NS_PER_S, "20.0 min"},
+                 {NS_PER_S * 86400 * 30, "30.0 d"}};
 
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         struct phrase said = say_duration(cases[index].ns);
@@ -53,5 +59,6 @@ TEST(a_filter_is_a_part_of_a_name_or_a_pattern)
     assert_true(word_matches("kokkos*<?d>", "KokkosBlas::dot<1D>"));
     assert_true(word_matches("Op*x", "Belos: Operation Op*x"));
     assert_false(word_matches("dot*2D", "KokkosBlas::dot<1D>"));
-    assert_false(word_matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
+    assert_false(
+        word_matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
 }
