@@ -44,6 +44,16 @@ struct question {
     bool from_old_kokkos;
 };
 
+/* Not memmem: in a program with AddressSanitizer that is checked, and fails on the gaps between constants. */
+static bool holds_new_variable(const char *bytes, size_t length)
+{
+    size_t matched = 0;
+
+    for (size_t at = 0; at < length && matched < sizeof NEW_VARIABLE; at++)
+        matched = bytes[at] == NEW_VARIABLE[matched] ? matched + 1 : bytes[at] == NEW_VARIABLE[0];
+    return matched == sizeof NEW_VARIABLE;
+}
+
 /* A Kokkos that knows the new variable has its name among the same constants, however it was linked or stripped. */
 static int examine_object(struct dl_phdr_info *object, size_t size, void *context)
 {
@@ -55,8 +65,7 @@ static int examine_object(struct dl_phdr_info *object, size_t size, void *contex
         size_t offset = (uintptr_t)question->name - (object->dlpi_addr + segment->p_vaddr);
 
         if (segment->p_type == PT_LOAD && offset < segment->p_filesz) {
-            question->from_old_kokkos =
-                !memmem(question->name - offset, segment->p_filesz, NEW_VARIABLE, sizeof NEW_VARIABLE);
+            question->from_old_kokkos = !holds_new_variable(question->name - offset, segment->p_filesz);
             return 1;
         }
     }

@@ -24,9 +24,11 @@ struct member {
     bool sealed; /* whole, in the image that is about to be saved */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `member` is declared here */
 #define FOR_EACH_MEMBER(member, collector)                                           \
     for (struct member *member = BUFFER_ITEMS(&(collector)->members, struct member); \
          member && (char *)member < (collector)->members.bytes + (collector)->members.length; member++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void collector_open(struct collector *collector)
 {

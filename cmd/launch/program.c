@@ -15,7 +15,8 @@
 /* Finds what execvp() would run. */
 static bool find_program(const char *name, char path[PATH_MAX], struct stat *status)
 {
-    const char *folders = strchr(name, '/') ? "" : getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *searched = getenv("PATH");
+    const char *folders = strchr(name, '/') ? "" : searched ? searched : "/bin:/usr/bin";
 
     for (size_t length;; folders += length + 1) {
         length = strcspn(folders, ":");

@@ -1,5 +1,6 @@
 #include "launch/signals.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -46,7 +47,7 @@ static void take_own_name(char *const *arguments)
     for (; *arguments; arguments++)
         end = GREATER(end, *arguments + strlen(*arguments));
     memset(start, 0, (size_t)(end - start));
-    memcpy(start, WITNESS_NAME, LESSER((size_t)(end - start), strlen(WITNESS_NAME)));
+    snprintf(start, (size_t)(end - start), "%s", WITNESS_NAME);
     prctl(PR_SET_NAME, WITNESS_NAME);
 }
 

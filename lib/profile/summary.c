@@ -1,6 +1,7 @@
 #include "profile/summary.h"
 
 #define PS_PER_NS 1000
+#define NOT_LAUNCHED (NO_INDEX - 1)
 
 static const struct profile_run *run_of(const struct profile *profile, const struct profile_process *process)
 {
@@ -85,17 +86,22 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
         const struct profile_run *run = &PROFILE_ITEMS(profile, runs, run)[index];
 
         buffer_append(&lives, &run->life, sizeof run->life);
-        map_set(&runs, run->id, true);
+        map_set(&runs, run->id, (uint32_t)index);
         launched = is_more_telling(&run->life, launched) ? &run->life : launched;
     }
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, processes, process); index++) {
         const struct profile_process *process = profile_process_at(profile, index);
         struct life life = process->life;
+        uint32_t run = map_get(&runs, process->run_id);
 
-        if (map_get(&runs, process->run_id) == true) {
-            life.cpu_ns = 0; /* the launcher counted it */
+        if (run < NOT_LAUNCHED) {
+            const struct life *seen = &PROFILE_ITEMS(profile, runs, run)[run].life;
+
+            /* The launcher counted its CPU time, and for its own child the wall time too. */
+            life.cpu_ns = 0;
+            life.wall_ns = life.pid == seen->pid ? 0 : life.wall_ns;
         } else {
-            map_set(&runs, process->run_id, false);
+            map_set(&runs, process->run_id, NOT_LAUNCHED);
             if (!last ||
                 (last->ending != ENDING_RUNNING && (life.ending == ENDING_RUNNING || end_of(&life) >= end_of(last))))
                 last = &process->life;

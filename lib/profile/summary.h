@@ -27,7 +27,7 @@ struct summary {
 /* Returns 0 or -ENOMEM. */
 int summarise(struct summary *summary, const struct profile *profile);
 
-struct thread_summary summarise_thread(const struct profile *profile, uint32_t thread);
+struct thread_summary summarise_thread(const struct profile *profile, uint32_t index);
 
 static inline double series_mean(const struct profile_series *series)
 {

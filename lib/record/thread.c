@@ -92,7 +92,7 @@ static struct thread *take_idle(void)
 
 static struct thread *make_thread(void)
 {
-    struct pool pool = {0};
+    struct pool pool = {NULL};
     struct thread *thread = peek(this_process->thread_count) < THREAD_LIMIT ? pool_take(&pool, sizeof *thread) : NULL;
 
     if (!thread)

@@ -4,7 +4,7 @@
 
 #include <lapse/lapse.h>
 
-int snapshot_take(lapse_snapshot **snapshot);
+int snapshot_take(lapse_snapshot **result);
 int snapshot_row(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures);
 int snapshot_find(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures);
 void snapshot_free(lapse_snapshot *snapshot);

@@ -21,7 +21,8 @@ def test_run_prints_a_report_on_stderr_and_leaves_a_file_named_after_the_program
 
 
 def test_arguments_and_stdin_reach_the_program_untouched(lab):
-    done = lab.run(lab.lapse, "run", "-q", "sh", "-c", 'printf "[%s]" "$@"; cat', "sh", "-o", "", "a b", "--", input="in")
+    done = lab.run(lab.lapse, "run", "-q", "sh", "-c", 'printf "[%s]" "$@"; cat', "sh", "-o", "", "a b", "--",
+                   input="in")
     assert (done.stdout, done.stderr) == ("[-o][][a b][--]in", "")
 
 

@@ -62,7 +62,8 @@ def test_a_daemon_keeps_its_descriptors_and_its_profile_lands_where_asked(lab, w
 def test_a_program_that_drops_root_still_gets_its_profile(lab, way, early_span):
     need_root()
     lab.shared.chmod(0o1777)
-    assert lab.run(*way(lab, lab.scenario, "drops_root", *early_span), env={"ASAN_OPTIONS": "detect_leaks=0"}).stderr == ""
+    lab.env["ASAN_OPTIONS"] = "detect_leaks=0"  # that check needs ptrace, which a change of user forbids
+    assert lab.run(*way(lab, lab.scenario, "drops_root", *early_span)).stderr == ""
     assert len(lab.report()["spans"]) == 2000 + len(early_span)
     lab.run(lab.lapse, "recover")
     assert (lab.segments(), os.listdir(lab.folder)) == ([], ["out.lapse"])

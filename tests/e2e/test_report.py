@@ -115,6 +115,7 @@ def test_odd_names_stay_text_and_stay_distinct(lab):
 def test_output_is_the_same_in_every_locale(lab):
     lab.run("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
     german = {"LOCPATH": str(lab.folder), "LC_ALL": "de_DE.UTF-8"}
+    lab.env["ASAN_OPTIONS"] = "detect_leaks=0"  # glibc's newlocale leaks its copy of LOCPATH
     own = lab.run(*lab.launched(lab.scenario, "everything", "print"), env=german).stdout
     assert "1.23k J" in own and own.endswith("0,5\n")  # the program keeps its locale
     for options in (["--json"], ["--wide"]):
@@ -151,7 +152,8 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(lab, spoil, status, mess
     assert json.loads(done.stdout)["complete"] is False if readable else done.stdout == ""
 
 
-@pytest.mark.parametrize("file, cause", [("absent", "No such file"), (".", "Is a directory"), ("/dev/zero", "is not a")])
+@pytest.mark.parametrize("file, cause", [
+    ("absent", "No such file"), (".", "Is a directory"), ("/dev/zero", "is not a")])
 def test_a_file_that_cannot_be_read_is_named(lab, file, cause):
     errors = lab.run(lab.lapse, "report", file, status=1).stderr
     assert f"'{file}'" in errors and cause in errors

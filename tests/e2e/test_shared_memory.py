@@ -44,7 +44,8 @@ def test_a_limit_too_low_for_the_profile_leaves_the_exit_status_alone(lab):
 
 
 def test_a_kill_after_the_tmpfs_filled_keeps_what_fitted_and_says_so(lab):
-    lab.kill(lab.start(*lab.on_small_tmpfs(lab.shared, "200k", *lab.launched(lab.scenario, "many_names", "2000", "wait"))))
+    command = lab.launched(lab.scenario, "many_names", "2000", "wait")
+    lab.kill(lab.start(*lab.on_small_tmpfs(lab.shared, "200k", *command)))
     report = lab.report()
     assert not report["complete"] and "Shared memory ran out" in report.notes
     assert 100 < len(report["spans"]) < 2000

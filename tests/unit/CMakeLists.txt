@@ -3,7 +3,9 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 # The whole library again, on the injected clock.
 add_library(unit_fixture OBJECT ${LAPSE_SOURCES_BUT_CLOCK} fake/clock.c fixture.c)
 target_include_directories(unit_fixture PUBLIC fake "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/include")
-target_compile_definitions(unit_fixture PUBLIC $<$<BOOL:${LAPSE_SANITIZE}>:SANITIZED>)
+if(LAPSE_SANITIZE)
+    target_compile_definitions(unit_fixture PUBLIC SANITIZED)
+endif()
 target_link_libraries(unit_fixture PUBLIC "${CMOCKA_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})
 
 foreach(topic async clock events file limits mistakes segment spans text)
