@@ -79,26 +79,22 @@ const char *program_obstacle(const char *name)
 
 pid_t program_start(char *const *arguments, const struct signals *signals)
 {
-    int failure[2], error = 0;
-
-    if (pipe2(failure, O_CLOEXEC) != 0)
-        return -errno;
-
-    pid_t pid = fork();
+    volatile int exec_error = 0; /* the child sets it, in our memory */
+    /* Not posix_spawn, which can neither leave SIGCHLD ignored nor run a script that lacks its #! line. */
+    pid_t pid = vfork();
 
     if (pid == 0) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): two system calls, which change only the child */
         signals_restore(signals);
         execvp(arguments[0], arguments);
-        error = errno;
-        file_write(failure[1], &error, sizeof error);
+        exec_error = errno;
         _exit(EXIT_FAILURE);
     }
-    error = pid < 0 ? errno : 0;
-    close(failure[1]);
-    if (pid > 0 && read(failure[0], &error, sizeof error) > 0)
+    if (pid < 0)
+        return -errno;
+    if (exec_error)
         waitpid(pid, NULL, 0);
-    close(failure[0]);
-    return error ? -error : pid;
+    return exec_error ? -exec_error : pid;
 }
 
 int program_mirror_ending(int wait_status)

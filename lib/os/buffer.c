@@ -9,6 +9,28 @@
 
 #define FIRST_CAPACITY ((size_t)16 << 10)
 
+/* Most buffers stay small and live briefly, and mapping each anew would be a tenth of a short run.
+ * An exchange on a slot passes the pages to its next user. */
+static _Atomic(char *) spare[32];
+
+static char *take_pages(size_t capacity)
+{
+    for (size_t slot = 0; capacity == FIRST_CAPACITY && slot < COUNT_OF(spare); slot++) {
+        char *bytes = peek(spare[slot]) ? atomic_exchange(&spare[slot], NULL) : NULL;
+
+        if (bytes)
+            return bytes;
+    }
+    return pages_map(capacity);
+}
+
+static void give_pages(char *bytes, size_t capacity)
+{
+    for (size_t slot = 0; bytes && capacity == FIRST_CAPACITY && slot < COUNT_OF(spare); slot++)
+        bytes = peek(spare[slot]) ? bytes : atomic_exchange(&spare[slot], bytes);
+    pages_unmap(bytes, capacity);
+}
+
 bool buffer_reserve(struct buffer *buffer, size_t more)
 {
     if (buffer->failed)
@@ -17,7 +39,7 @@ bool buffer_reserve(struct buffer *buffer, size_t more)
         return true;
 
     size_t capacity = GREATER(GREATER(buffer->capacity * 2, FIRST_CAPACITY), buffer->length + more);
-    char *bytes = more < SIZE_MAX / 4 ? pages_map(capacity) : NULL;
+    char *bytes = more < SIZE_MAX / 4 ? take_pages(capacity) : NULL;
 
     if (!bytes) {
         buffer->failed = true;
@@ -25,7 +47,7 @@ bool buffer_reserve(struct buffer *buffer, size_t more)
     }
     if (buffer->bytes)
         memcpy(bytes, buffer->bytes, buffer->length);
-    pages_unmap(buffer->bytes, buffer->capacity);
+    give_pages(buffer->bytes, buffer->capacity);
     buffer->bytes = bytes;
     buffer->capacity = capacity;
     return true;
@@ -87,6 +109,6 @@ void buffer_sort(struct buffer *buffer, size_t item_bytes, int (*order)(const vo
 
 void buffer_free(struct buffer *buffer)
 {
-    pages_unmap(buffer->bytes, buffer->capacity);
+    give_pages(buffer->bytes, buffer->capacity);
     *buffer = (struct buffer){0};
 }
