@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "text/amounts.h"
 #include "text/escape.h"
 #include "text/words.h"
 
@@ -176,4 +177,13 @@ uint32_t cli_positive(const struct command *command, const char *what, const cha
     if (strspn(digits, "0123456789") != length || number == 0 || number > INT32_MAX)
         cli_misuse(command, "%s is '%s', but must be a whole number from 1 to %d", what, typed, INT32_MAX);
     return (uint32_t)number;
+}
+
+uint64_t cli_duration_ns(const struct command *command, const char *what, const char *typed, uint64_t bare_ns)
+{
+    uint64_t ns;
+
+    if (!amount_duration(typed, strlen(typed), bare_ns, &ns))
+        cli_misuse(command, "%s is '%s', but must be a time such as 500us, 0.5 ms or 2s", what, typed);
+    return ns;
 }

@@ -18,7 +18,7 @@ struct command {
     int (*run)(char **arguments);
 };
 
-extern const struct command run_command, report_command, recover_command, doctor_command;
+extern const struct command run_command, report_command, recover_command, doctor_command, top_command, serve_command;
 
 /* Writes "lapse: " and a line to stderr, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -50,8 +50,9 @@ void cli_parse(const struct command *command, char **arguments, const struct cli
 /* Says what is wrong and where the help is, and exits. */
 _Noreturn void cli_misuse(const struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* These two exit on a mistake. */
+/* These exit on a mistake. `bare_ns` is the unit of a number that has none, or 0 to require one. */
 int cli_choice(const struct command *command, const char *option, const char *typed, const char *const *choices);
 uint32_t cli_positive(const struct command *command, const char *what, const char *typed);
+uint64_t cli_duration_ns(const struct command *command, const char *what, const char *typed, uint64_t bare_ns);
 
 #endif

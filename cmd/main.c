@@ -8,7 +8,8 @@
 #include "cli.h"
 #include "text/words.h"
 
-static const struct command *const commands[] = {&run_command, &report_command, &recover_command, &doctor_command};
+static const struct command *const commands[] = {&run_command,   &report_command,  &top_command,
+                                                 &serve_command, &recover_command, &doctor_command};
 
 static void print_help(FILE *stream)
 {
@@ -67,7 +68,7 @@ int main(int argc, char **argv)
     } else if (word_index(argv[1], help_words) < 0) {
         return find_command(argv[1])->run(argv + 2);
     } else if (argc > 2) {
-        fputs(find_command(argv[2])->help, stdout);
+        return find_command(argv[2])->run((char *[]){argv[2], "--help", NULL} + 1);
     } else {
         print_help(stdout);
     }

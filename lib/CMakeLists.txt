@@ -8,7 +8,7 @@ endfunction()
 # The tests build these two groups again, with a clock of their own in place of os/clock.c and os/counter.h.
 set(reading_sources
     os/buffer.c os/channel.c os/file.c os/memory.c os/message.c os/process.c os/rate.c os/shared.c
-    text/escape.c text/utf8.c text/words.c
+    text/amounts.c text/escape.c text/utf8.c text/words.c
     segment/folder.c segment/segment.c segment/view.c
     format/crc32.c format/events.c format/names.c format/nodes.c format/output.c format/reader.c format/seal.c
     format/tally.c format/threads.c format/writer.c
@@ -18,7 +18,7 @@ set(reading_sources
     runtime/variables.c)
 set(recording_sources
     record/async.c record/calibrate.c record/events.c record/gear.c record/hot.c record/index.c record/node.c
-    record/path.c record/process.c record/review.c record/site.c record/stack.c record/thread.c
+    record/path.c record/process.c record/publish.c record/review.c record/site.c record/stack.c record/thread.c
     runtime/api.c runtime/copies.c runtime/finish.c runtime/service.c runtime/snapshot.c runtime/start.c)
 list(TRANSFORM reading_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 list(TRANSFORM recording_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")

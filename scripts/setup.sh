@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Gets the Debian packages that the scripts need, and builds. Sourced by the scripts beside it.
 
-build_packages=(build-essential cmake ninja-build gfortran)
+build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev)
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
 check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
-    pkg-config locales util-linux)
+    locales util-linux tmux protobuf-compiler)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 fi
@@ -27,12 +27,23 @@ need_packages() {
         >/dev/null
 }
 
+# For a package whose installation would start a server. Its programs go to build/tools/usr/bin.
+need_unpacked() {
+    if command -v "$1" >/dev/null || [[ -e build/tools/usr/bin/$1 ]] || ! command -v apt-get >/dev/null; then
+        return 0
+    fi
+    echo "Unpacking the Debian package $1 into build/tools" >&2
+    mkdir -p build/tools
+    (cd build/tools && apt-get download -qq "$1" 2> >(grep -v unsandboxed >&2) && dpkg -x "$1"_*.deb . && rm "$1"_*.deb)
+}
+
 need_demo_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}"
 }
 
 need_test_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${check_packages[@]}"
+    need_unpacked prometheus
 }
 
 # Shows the output of a build only if it fails.

@@ -37,7 +37,8 @@ module lapse
         integer(c_int32_t), private :: depth = 0
         integer(c_int) :: kind = 0
         integer(c_int64_t) :: count = 0, total_ns = 0, self_ns = 0, min_ns = 0, max_ns = 0, stddev_ns = 0
-        integer(c_int64_t) :: p50_ns = 0, p90_ns = 0, p99_ns = 0, open = 0, open_ns = 0, missed = 0, work = 0
+        integer(c_int64_t) :: p50_ns = 0, p90_ns = 0, p99_ns = 0, p999_ns = 0, p9999_ns = 0
+        integer(c_int64_t) :: open = 0, open_ns = 0, missed = 0, work = 0
     end type
 
     type, bind(c) :: site_options

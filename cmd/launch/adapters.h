@@ -7,6 +7,12 @@
 #define KOKKOS_ADAPTER "liblapse-kokkos.so"
 #define PRELOAD_SHIM "liblapse-preload.so"
 
+/* Optional programs in the same folder, and the packages that they need to be built. */
+#define TOP_PROGRAM "lapse-top"
+#define TOP_PACKAGE "libncurses-dev"
+#define SERVE_PROGRAM "lapse-serve"
+#define SERVE_PACKAGE "libmicrohttpd-dev"
+
 /* Names a file in the adapters' folder, which is found from this command's own place. False if it is missing. */
 bool adapter_path(const char *name, char path[PATH_MAX]);
 

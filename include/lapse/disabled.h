@@ -11,6 +11,12 @@ LAPSE_API lapse_site *lapse_site_get(const char *name, const lapse_site_options 
     return LAPSE_IMPL_NULL;
 }
 
+LAPSE_API int lapse_site_rename(lapse_site *site, const char *name)
+{
+    (void)site, (void)name;
+    return 0;
+}
+
 LAPSE_API void lapse_begin(lapse_site *site)
 {
     (void)site;

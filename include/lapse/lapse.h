@@ -18,6 +18,7 @@
 #define LAPSE_MAX_PATHS 262144    /* later ones become "(other)" under their parent */
 #define LAPSE_MAX_DEPTH 512       /* deeper spans go to "(too deep)" */
 #define LAPSE_MAX_NAME_BYTES 4096 /* a longer name is cut and ends in a hash of the whole, so it stays distinct */
+#define LAPSE_MAX_RENAMES 15
 
 #ifdef LAPSE_DISABLE
 #define LAPSE_API static inline
@@ -66,6 +67,11 @@ typedef struct lapse_site_options {
  * Works while not recording, and never returns NULL. Reports join sites of one name, kind and category.
  * Hashes the name, so call it outside your loop where you can. */
 LAPSE_API lapse_site *lapse_site_get(const char *name, const lapse_site_options *options);
+
+/* Shows `site`, with all its spans so far, under another name: for a timer that learns its name late. Make such a
+ * site with a first name that no other has. lapse_site_get() goes on finding it by that one.
+ * Works while not recording. Errors: -ENOSPC for "(other)", and after LAPSE_MAX_RENAMES changes. */
+LAPSE_API int lapse_site_rename(lapse_site *site, const char *name);
 
 /* ---- Nested spans ----
  *
@@ -174,7 +180,7 @@ typedef struct lapse_figures {
     const char *name; /* owned by the snapshot */
     uint32_t depth;   /* 1 at the top of the tree; 0 from lapse_snapshot_find() */
     lapse_kind kind;
-    uint64_t count, total_ns, self_ns, min_ns, max_ns, stddev_ns, p50_ns, p90_ns, p99_ns;
+    uint64_t count, total_ns, self_ns, min_ns, max_ns, stddev_ns, p50_ns, p90_ns, p99_ns, p999_ns, p9999_ns;
     uint64_t open, open_ns, missed, work;
 } lapse_figures;
 

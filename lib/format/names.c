@@ -9,11 +9,12 @@ void names_add_site(struct sealer *sealer, uint32_t ref, const struct site_recor
 {
     uint32_t id = site->id;
     uint32_t *slot = id > 0 && id < SITE_ID_LIMIT ? array_slot(&sealer->sites, id, sizeof *slot) : NULL;
+    const struct site_record *known = slot ? view_record(sealer->view, *slot, RECORD_SITE) : NULL;
 
-    if (slot)
-        *slot = ref;
-    else
+    if (!slot)
         sealer->view->damaged = true;
+    else if (!known || known->renames < site->renames)
+        *slot = ref;
 }
 
 void names_add_path(struct sealer *sealer, const struct path_record *path)

@@ -74,9 +74,9 @@ static uint64_t standard_deviation(uint128 squares, uint128 sum, uint64_t count)
 /* Each percentile is the span of that rank, counting up and rounding up. Empties the histogram. */
 static void take_percentiles(struct adder *adder)
 {
-    static const unsigned percents[] = {50, 90, 99};
+    static const unsigned shares[] = {5000, 9000, 9900, 9990, 9999}; /* of 10,000 */
     struct figures *figures = &adder->figures;
-    uint64_t *results[] = {&figures->p50_ns, &figures->p90_ns, &figures->p99_ns};
+    uint64_t *results[] = {&figures->p50_ns, &figures->p90_ns, &figures->p99_ns, &figures->p999_ns, &figures->p9999_ns};
     uint128 spans = 0, passed = 0;
     size_t found = 0;
 
@@ -91,7 +91,7 @@ static void take_percentiles(struct adder *adder)
                 continue;
             passed += adder->counts[bucket];
             adder->counts[bucket] = 0;
-            for (; found < COUNT_OF(percents) && passed * 100 >= spans * percents[found]; found++)
+            for (; found < COUNT_OF(shares) && passed * 10000 >= spans * shares[found]; found++)
                 *results[found] = LESSER(GREATER(bucket_middle(bucket), figures->sums.min_ns), figures->sums.max_ns);
         }
     }

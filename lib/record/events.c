@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "record/node.h"
+#include "record/publish.h"
 #include "text/utf8.h"
 
 enum {

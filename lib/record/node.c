@@ -1,71 +1,11 @@
 #include "record/node.h"
 
-#include <string.h>
-
 #include "record/events.h"
 #include "record/gear.h"
+#include "record/publish.h"
 #include "record/steps.h"
 
 #define CARRY_INTERVAL (UINT64_C(1) << (CARRY_BITS - 1))
-
-/* The loads of `published` pair with its stores: whoever sees the generation there may refer to the record. */
-
-bool site_publish(struct thread *thread, struct lapse_site *site)
-{
-    if (atomic_load_explicit(&site->published, memory_order_acquire) == thread->generation)
-        return true;
-
-    const char *texts[] = {site->name, site->options.file, site->options.unit, site->options.category};
-    size_t bytes = sizeof(struct site_record);
-
-    for (size_t index = 0; index < COUNT_OF(texts); index++)
-        bytes += strlen(texts[index]) + 1;
-
-    struct site_record *record = thread_take_record(thread, bytes, NULL);
-
-    if (!record)
-        return false;
-    record->id = site->id;
-    record->kind = site->options.kind;
-    record->line = site->options.line;
-    record->flags = (uint32_t)site->options.flags;
-    record->deadline_ns = site->options.deadline_ns;
-
-    char *store = record->texts;
-
-    for (size_t index = 0; index < COUNT_OF(texts); index++)
-        store = stpcpy(store, texts[index]) + 1;
-    record_publish(&record->record, RECORD_SITE);
-    atomic_store_explicit(&site->published, thread->generation, memory_order_release);
-    return true;
-}
-
-static bool path_is_published(const struct thread *thread, const struct lapse_path *path)
-{
-    return !path || atomic_load_explicit(&path->published, memory_order_acquire) == thread->generation;
-}
-
-static bool path_publish(struct thread *thread, const struct lapse_path *wanted)
-{
-    while (!path_is_published(thread, wanted)) {
-        struct lapse_path *path = (struct lapse_path *)wanted;
-
-        while (!path_is_published(thread, path->parent))
-            path = (struct lapse_path *)path->parent;
-
-        struct path_record *record =
-            site_publish(thread, path->site) ? thread_take_record(thread, sizeof *record, NULL) : NULL;
-
-        if (!record)
-            return false;
-        record->id = path->id;
-        record->parent = path_id(path->parent);
-        record->site = path->site->id;
-        record_publish(&record->record, RECORD_PATH);
-        atomic_store_explicit(&path->published, thread->generation, memory_order_release);
-    }
-    return true;
-}
 
 static struct node *make_node(struct thread *thread, const struct lapse_path *path, uint32_t depth, uint32_t flags)
 {

@@ -20,7 +20,4 @@ void node_fold_latest(struct thread *thread);
 /* Sets what earlier threads recorded apart from what the next one will. False without memory. */
 bool nodes_set_baselines(struct thread *thread);
 
-/* Makes sure that the segment has the site's record. */
-bool site_publish(struct thread *thread, struct lapse_site *site);
-
 #endif

@@ -14,8 +14,10 @@ struct lapse_site {
     uint64_t name_hash;
     struct lapse_site *next;
     const char *name;
-    bool plain;                 /* made without options */
-    _Atomic uint64_t published; /* the generation of the segment that has its record */
+    bool plain;                                 /* made without options */
+    _Atomic uint64_t published;                 /* the generation of the segment that has its record */
+    _Atomic(const struct lapse_site *) renamed; /* the site whose name it is shown by, or NULL */
+    _Atomic uint32_t renames;
     lapse_site_options options; /* no string is NULL */
 };
 
@@ -26,6 +28,14 @@ struct lapse_site *site_get(const char *name, const lapse_site_options *options)
 
 /* site_get() without options, tuned for a name that is known already. */
 struct lapse_site *site_named(const char *name);
+
+static inline const char *site_shown_name(const struct lapse_site *site)
+{
+    /* Pairs with the store in site_rename(). */
+    const struct lapse_site *renamed = atomic_load(&site->renamed);
+
+    return renamed ? renamed->name : site->name;
+}
 
 /* Whether a report would show the two as one. */
 bool sites_match(const struct lapse_site *a, const struct lapse_site *b);

@@ -126,6 +126,8 @@ static void put_row(struct page *page, const struct row *row)
     put_integer(page, "p50_ns", figures->p50_ns);
     put_integer(page, "p90_ns", figures->p90_ns);
     put_integer(page, "p99_ns", figures->p99_ns);
+    put_integer(page, "p999_ns", figures->p999_ns);
+    put_integer(page, "p9999_ns", figures->p9999_ns);
     put_integer(page, "open", sums->open);
     put_integer(page, "open_ns", sums->open_ns);
     put_integer(page, "open_self_ns", sums->open_self_ns);

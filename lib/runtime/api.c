@@ -41,6 +41,11 @@ static lapse_site *site_or_null_name(lapse_site *site)
     return site ? site : lapse_site_get(NULL, NULL);
 }
 
+int lapse_site_rename(lapse_site *site, const char *name)
+{
+    return serving_copy()->site_rename(site_or_null_name(site), name);
+}
+
 void lapse_begin(lapse_site *site)
 {
     const struct lapse_impl_calls *calls = active_calls();

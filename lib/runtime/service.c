@@ -2,6 +2,7 @@
 
 #include "record/async.h"
 #include "record/events.h"
+#include "record/publish.h"
 #include "record/stack.h"
 #include "runtime/snapshot.h"
 #include "runtime/start.h"
@@ -11,6 +12,7 @@ const struct service own_service = {
     .wake = start_if_asked,
     .start = start_by_call,
     .site_get = site_get,
+    .site_rename = site_rename,
     .work = stack_add_work,
     .context = stack_context,
     .context_enter = stack_enter_context,

@@ -95,6 +95,7 @@ struct record {
 struct site_record {
     struct record record;
     uint32_t id, kind, line, flags;
+    uint32_t renames; /* of two records with one id, the one with more counts */
     uint64_t deadline_ns;
     char texts[]; /* name, file, unit and category, each with its NUL */
 };

@@ -1,10 +1,11 @@
 # Debian's own Python is the one that has Debian's pytest.
 find_program(LAPSE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-set(topics command endings kokkos processes report shared_memory threads)
-if(NOT LAPSE_SANITIZE)
+file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS test_*.py)
+list(TRANSFORM topics REPLACE "test_(.*)\\.py" "\\1")
+if(LAPSE_SANITIZE)
     # These build programs of their own, or measure.
-    list(APPEND topics building timing)
+    list(REMOVE_ITEM topics building timing)
 endif()
 foreach(topic ${topics})
     add_test(NAME e2e.${topic} COMMAND "${LAPSE_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider

@@ -8,7 +8,9 @@ if(LAPSE_SANITIZE)
 endif()
 target_link_libraries(unit_fixture PUBLIC "${CMOCKA_LIBRARY}" Threads::Threads ${CMAKE_DL_LIBS})
 
-foreach(topic async clock events file limits mistakes segment spans text)
+file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS test_*.c)
+list(TRANSFORM topics REPLACE "test_(.*)\\.c" "\\1")
+foreach(topic ${topics})
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE unit_fixture)
     # Else the loader's first lookups would be stepped through too.

@@ -86,6 +86,24 @@ TEST(a_run_time_name_is_known_by_its_bytes_not_its_address)
     assert_int_equal(tree_row("level 2").total_ns, 6);
 }
 
+TEST(a_renamed_site_takes_its_spans_along)
+{
+    lapse_site *timer = lapse_site_get("timer 1", NULL), *early = lapse_site_get("timer 2", NULL);
+
+    assert_int_equal(lapse_site_rename(early, "encode"), 0);
+    start_recording();
+    lapse_span_add(NULL, early, 0, 3, 0);
+    lapse_span_add(NULL, timer, 0, 5, 0);
+    for (int round = 0; round < 100; round++)
+        assert_int_equal(lapse_site_rename(timer, "decode"), 0);
+    lapse_span_add(NULL, timer, 0, 6, 0);
+    assert_int_equal(tree_row("decode").total_ns, 11);
+    assert_int_equal(tree_row("encode").total_ns, 3);
+    assert_int_equal(tree_size(), 2);
+    for (int change = 1; change <= LAPSE_MAX_RENAMES; change++)
+        assert_int_equal(lapse_site_rename(timer, change % 2 ? "a" : "b"), change < LAPSE_MAX_RENAMES ? 0 : -ENOSPC);
+}
+
 TEST(an_open_span_is_apart_from_the_finished_ones)
 {
     start_recording();

@@ -1,6 +1,7 @@
 /* Numbers and names as people read and type them. */
 #include "fixture.h"
 #include "report/units.h"
+#include "text/amounts.h"
 #include "text/escape.h"
 #include "text/words.h"
 
@@ -61,4 +62,24 @@ TEST(a_filter_is_a_part_of_a_name_or_a_pattern)
     assert_false(word_matches("dot*2D", "KokkosBlas::dot<1D>"));
     assert_false(
         word_matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
+}
+
+TEST(a_duration_is_read_however_it_is_typed)
+{
+    static const char *const same[] = {"500us",    "500 US\r", " 0.5 ms", ".5ms",    "0,5ms",
+                                       "0,500 ms", "500µs",    "5e-4s",   "500000ns"};
+    static const char *const wrong[] = {"",       "500",   "ms",    "-1ms",       "1,500us",
+                                        "1.2.3s", "5 0us", "1e99s", "999999999d", "nan s"};
+    uint64_t ns;
+
+    for (size_t index = 0; index < COUNT_OF(same); index++) {
+        assert_true(amount_duration(same[index], strlen(same[index]), 0, &ns));
+        assert_int_equal(ns, 500000);
+    }
+    for (size_t index = 0; index < COUNT_OF(wrong); index++)
+        assert_false(amount_duration(wrong[index], strlen(wrong[index]), 0, &ns));
+    assert_true(amount_duration("1.5", 3, NS_PER_S, &ns));
+    assert_int_equal(ns, 1500 * NS_PER_MS);
+    assert_true(amount_bytes("1.5 MiB", 7, &ns));
+    assert_int_equal(ns, 3 << 19);
 }
