@@ -112,6 +112,15 @@ static const struct cli_option *find_option(const struct command *command, const
     return find_long(command, options, typed, typed + (typed[1] == '-' ? 2 : 1));
 }
 
+/* The result lasts as long as the command. */
+static const char *joined(const char *first, const char *second)
+{
+    struct buffer both = {0};
+
+    buffer_printf(&both, "%s;%s", first, second);
+    return buffer_text(&both);
+}
+
 /* Returns how many further words it used. */
 static int take_option(const struct command *command, char **words, const struct cli_option *options)
 {
@@ -120,6 +129,8 @@ static int take_option(const struct command *command, char **words, const struct
 
     if (!option) {
         fputs(command->help, stdout);
+        if (command->print_more_help)
+            command->print_more_help();
         exit(cli_finish(0));
     }
     if (option->flag) {
@@ -128,9 +139,12 @@ static int take_option(const struct command *command, char **words, const struct
         *option->flag = true;
         return 0;
     }
-    *option->value = attached ? attached : words[1];
-    if (!*option->value || !**option->value || (!attached && strcmp(words[1], "--") == 0))
+
+    const char *value = attached ? attached : words[1];
+
+    if (!value || !*value || (!attached && strcmp(words[1], "--") == 0))
         cli_misuse(command, "--%s needs a value", option->name);
+    *option->value = option->repeats && *option->value ? joined(*option->value, value) : value;
     return attached ? 0 : 1;
 }
 
@@ -186,4 +200,12 @@ uint64_t cli_duration_ns(const struct command *command, const char *what, const 
     if (!amount_duration(typed, strlen(typed), bare_ns, &ns))
         cli_misuse(command, "%s is '%s', but must be a time such as 500us, 0.5 ms or 2s", what, typed);
     return ns;
+}
+
+bool cli_names_a_site(const struct profile *profile, struct list_entry entry)
+{
+    for (size_t index = 0; index < PROFILE_COUNT(profile, local_sites, site); index++)
+        if (list_entry_holds(entry, PROFILE_ITEMS(profile, local_sites, site)[index].name))
+            return true;
+    return false;
 }

@@ -2,7 +2,8 @@
 #ifndef LAPSE_CMD_CLI_H
 #define LAPSE_CMD_CLI_H
 
-#include "os/compiler.h"
+#include "profile/profile.h"
+#include "text/lists.h"
 
 enum {
     STATUS_FAILED = 1,
@@ -16,9 +17,11 @@ enum {
 struct command {
     const char *name, *summary, *help;
     int (*run)(char **arguments);
+    void (*print_more_help)(void); /* may be NULL */
 };
 
-extern const struct command run_command, report_command, recover_command, doctor_command, top_command, serve_command;
+extern const struct command run_command, report_command, recover_command, doctor_command, top_command, serve_command,
+    ctl_command, export_command;
 
 /* Writes "lapse: " and a line to stderr, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -41,6 +44,7 @@ struct cli_option {
     char letter;
     bool *flag;
     const char **value;
+    bool repeats; /* its values are joined, with semicolons between them */
 };
 
 /* Takes the options out of the NULL-ended `arguments`, which keeps the rest. With `stop_at_operand`, all that follows
@@ -54,5 +58,8 @@ _Noreturn void cli_misuse(const struct command *command, const char *format, ...
 int cli_choice(const struct command *command, const char *option, const char *typed, const char *const *choices);
 uint32_t cli_positive(const struct command *command, const char *what, const char *typed);
 uint64_t cli_duration_ns(const struct command *command, const char *what, const char *typed, uint64_t bare_ns);
+
+/* Whether a name that the user typed fits any site, mark or gauge. */
+bool cli_names_a_site(const struct profile *profile, struct list_entry entry);
 
 #endif

@@ -156,6 +156,17 @@ static void check_adapters(void)
                "Install g++ and build again.", false);
 }
 
+static void check_companion(const char *command, const char *file, const char *package)
+{
+    char path[PATH_MAX], cure[128];
+
+    snprintf(cure, sizeof cure, "Install %s (Debian's name), and build again.", package);
+    if (adapter_path(file, path))
+        fine(command, path);
+    else
+        advise(command, "was not built", cure, false);
+}
+
 static bool variables_are_fine = true;
 
 static void complain_of_variable(const char *sentence)
@@ -176,6 +187,8 @@ static int doctor(char **arguments)
     check_shared_memory(orphans.root);
     check_recordings(&orphans);
     check_adapters();
+    check_companion("lapse top", TOP_PROGRAM, TOP_PACKAGE);
+    check_companion("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
     variables_check(complain_of_variable);
     if (variables_are_fine)
         fine("variables", "no LAPSE_* variable is mistyped");

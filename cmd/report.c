@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "cli.h"
+#include "inputs.h"
 
-static const char help[] = "Usage: lapse report [OPTIONS] FILE...\n\n"
-                           "Shows where the time went. Several files are summed; - is standard input.\n\n"
+static const char help[] = "Usage: lapse report [OPTIONS] FILE... | PID\n\n"
+                           "Shows where the time went. Several files are summed; - is standard input.\n"
+                           "A process id stands for that running program.\n\n"
                            "  --tree             spans under the spans that they ran in (the default)\n"
                            "  --flat             each site once, wherever it ran\n"
                            "  --by thread        a table for each thread\n"
+                           "  --misses           explain the worst missed deadlines, and triggers\n"
                            "  --sort KEY         total, self, count, mean, p50, p99, max or name\n"
                            "  --filter TEXT      only names that contain TEXT, or fit it with * and ?\n"
                            "  --depth N          only the top N levels\n"
@@ -36,6 +39,7 @@ static struct report_options read_options(char **arguments)
         {"filter", .value = &options.selection.filter},
         {"depth", .value = &depth},
         {"limit", .value = &limit},
+        {"misses", .flag = &options.misses},
         {"wide", .flag = &options.wide},
         {"json", .flag = &options.json},
         {0},
@@ -55,61 +59,17 @@ static struct report_options read_options(char **arguments)
     return options;
 }
 
-/* Says what is wrong with each file, and returns the worst of it. */
-static enum file_verdict judge_files(const struct profile *profile)
-{
-    enum file_verdict worst = FILE_SOUND;
-
-    for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++) {
-        const struct profile_image *image = &PROFILE_ITEMS(profile, images, image)[index];
-        struct buffer sentence = {0};
-
-        if (image->health.verdict == FILE_SOUND)
-            continue;
-        worst = GREATER(worst, image->health.verdict);
-        report_describe_health(&sentence, image);
-        cli_say("%s", buffer_text(&sentence));
-        buffer_free(&sentence);
-    }
-    return worst;
-}
-
-static int report_files(struct profile *profile, char **paths, const struct report_options *options)
-{
-    int error = 0;
-
-    for (; *paths; paths++) {
-        error = profile_add_file(profile, *paths);
-        if (error) {
-            cli_say("cannot read '%s': %s", *paths, strerror(-error));
-            if (error == -ENOENT)
-                cli_say("if its program was killed while it ran without `lapse run`, try: lapse recover");
-            return STATUS_FAILED;
-        }
-    }
-    error = profile_load(profile);
-    if (error) {
-        cli_say("cannot load the profile: %s", strerror(-error));
-        return STATUS_FAILED;
-    }
-    enum file_verdict worst = judge_files(profile);
-
-    if (worst > FILE_DAMAGED || (worst != FILE_SOUND && profile->processes.length == 0 && profile->runs.length == 0))
-        return STATUS_FAILED;
-    error = report_write(stdout, profile, options);
-    if (error)
-        cli_say("cannot write the report: %s", strerror(-error));
-    return error || worst == FILE_DAMAGED ? STATUS_FAILED : 0;
-}
-
 static int report(char **arguments)
 {
     struct report_options options = read_options(arguments);
-    struct profile profile = {0};
-    int status = report_files(&profile, arguments, &options);
+    struct inputs inputs = {0};
+    bool loaded = inputs_load(&inputs, arguments);
+    int error = loaded ? report_write(stdout, &inputs.profile, &options) : 0;
 
-    profile_free(&profile);
-    return status;
+    if (error)
+        cli_say("cannot write the report: %s", strerror(-error));
+    inputs_free(&inputs);
+    return loaded && !error && !inputs.damaged ? 0 : STATUS_FAILED;
 }
 
 const struct command report_command = {"report", "show a profile as a tree, a list or JSON", help, report};

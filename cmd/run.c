@@ -8,18 +8,84 @@
 static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
                            "Runs PROGRAM, records it and its children, prints a report on stderr, and exits as\n"
                            "PROGRAM did. It sees Kokkos programs as they are, and spans made with liblapse.\n\n"
-                           "  -o, --output FILE  the profile; %p is a process id         LAPSE_OUT\n"
-                           "                     (default: PROGRAM's name with .lapse)\n"
-                           "  --clock MODE       auto, ordered, fast or system           LAPSE_CLOCK\n"
-                           "  --kokkos-fence     wait for each GPU kernel, to time it    LAPSE_KOKKOS_FENCE=1\n"
-                           "  --no-adapters      load nothing into PROGRAM               LAPSE_NO_ADAPTERS=1\n"
-                           "  -q, --quiet        print no report                         LAPSE_QUIET=1\n\n"
-                           "An option overrides the variable beside it. LAPSE_SHM_DIR names a tmpfs to use\n"
-                           "instead of /dev/shm.\n\n"
+                           "  -o, --output FILE     the profile; %p is a process id (default: PROGRAM.lapse)\n"
+                           "  -q, --quiet           print no report\n"
+                           "  --clock MODE          auto, ordered, fast or system\n"
+                           "  --paused              record nothing until `lapse ctl resume`\n"
+                           "  --checkpoint TIME     also save the figures this often while it runs\n\n"
+                           "  --deadline NAME=TIME  count longer spans as missed; * and ? are wildcards\n"
+                           "  --misses N            keep the N worst misses (default: 8)\n"
+                           "  --realtime            touch all memory first, so that no span takes a page fault\n"
+                           "  --realtime-memory SIZE  the same, with this much rather than 32M\n\n"
+                           "  --trace               keep every span, for `lapse export`\n"
+                           "  --keep NAMES          keep every span of these sites\n"
+                           "  --trace-buffer SIZE   memory for kept spans that await the disk (default: 32M)\n\n"
+                           "  --kokkos-fence        wait for each GPU kernel, to time it\n"
+                           "  --no-adapters         load nothing into PROGRAM\n\n"
+                           "Each option has a variable, which it overrides: LAPSE_TRACE=1, LAPSE_DEADLINE=...,\n"
+                           "LAPSE_OUT for -o. LAPSE_SHM_DIR names a tmpfs to use instead of /dev/shm.\n\n"
                            "Examples:\n"
                            "  lapse run -- ./solver input.txt\n"
-                           "  lapse run -q -o nightly.lapse -- sh ./pipeline.sh\n"
-                           "  lapse run --kokkos-fence -- ./gpu-solver\n";
+                           "  lapse run --deadline slot=500us --realtime -- ./radio\n"
+                           "  lapse run -q -o nightly.lapse -- sh ./pipeline.sh\n";
+
+/* The options that only set a variable, which the program reads and variables_check() checks. */
+static struct setting {
+    const char *option, *variable;
+    enum {
+        SWITCH,
+        VALUE,
+        LIST
+    } takes;
+    bool given;
+    const char *value;
+} settings[] = {
+    {.option = "clock", VARIABLE_CLOCK, VALUE},
+    {.option = "paused", VARIABLE_PAUSED, SWITCH},
+    {.option = "checkpoint", VARIABLE_CHECKPOINT, VALUE},
+    {.option = "deadline", VARIABLE_DEADLINE, LIST},
+    {.option = "misses", VARIABLE_MISSES, VALUE},
+    {.option = "realtime", VARIABLE_REALTIME, SWITCH},
+    {.option = "realtime-memory", VARIABLE_REALTIME, VALUE},
+    {.option = "trace", VARIABLE_TRACE, SWITCH},
+    {.option = "keep", VARIABLE_KEEP, LIST},
+    {.option = "trace-buffer", VARIABLE_TRACE_BUFFER, VALUE},
+    {.option = "kokkos-fence", VARIABLE_KOKKOS_FENCE, SWITCH},
+    {.option = "no-adapters", VARIABLE_NO_ADAPTERS, SWITCH},
+};
+
+/* Names the option rather than its variable, if that is what the user typed. */
+static void complain(const char *sentence)
+{
+    for (size_t index = COUNT_OF(settings); index-- > 0;) {
+        size_t length = strlen(settings[index].variable);
+
+        if (settings[index].value && strncmp(sentence, settings[index].variable, length) == 0 &&
+            sentence[length] == ' ') {
+            cli_say("--%s%s", settings[index].option, sentence + length);
+            return;
+        }
+    }
+    cli_complain(sentence);
+}
+
+static void read_options(char **arguments, const char **output, bool *quiet)
+{
+    struct cli_option known[COUNT_OF(settings) + 3] = {{"output", 'o', .value = output}, {"quiet", 'q', .flag = quiet}};
+
+    for (size_t index = 0; index < COUNT_OF(settings); index++) {
+        struct setting *setting = &settings[index];
+
+        known[2 + index] = (struct cli_option){.name = setting->option,
+                                               .flag = setting->takes == SWITCH ? &setting->given : NULL,
+                                               .value = setting->takes == SWITCH ? NULL : &setting->value,
+                                               .repeats = setting->takes == LIST};
+    }
+    cli_parse(&run_command, arguments, known, true);
+    for (const struct setting *setting = settings; setting < settings + COUNT_OF(settings); setting++)
+        if (setting->given || setting->value)
+            setenv(setting->variable, setting->value ? setting->value : "1", true);
+}
 
 static int choose_output(const char *given, const char *program, char output[PATH_MAX])
 {
@@ -37,25 +103,14 @@ static int choose_output(const char *given, const char *program, char output[PAT
 static int run(char **arguments)
 {
     struct launch launch = {.arguments = arguments};
-    const char *output = NULL, *clock = NULL;
-    const struct cli_option known[] = {
-        {"output", 'o', .value = &output},
-        {"clock", .value = &clock},
-        {"kokkos-fence", .flag = &launch.kokkos_fence},
-        {"no-adapters", .flag = &launch.no_adapters},
-        {"quiet", 'q', .flag = &launch.quiet},
-        {0},
-    };
+    const char *output = NULL;
 
-    cli_parse(&run_command, arguments, known, true);
+    read_options(arguments, &output, &launch.quiet);
     if (!arguments[0])
         cli_misuse(&run_command, "run needs a program: lapse run -- PROGRAM [ARGUMENTS]");
-    if (clock)
-        setenv(VARIABLE_CLOCK, clock_mode_words[cli_choice(&run_command, "clock", clock, clock_mode_words)], true);
-    if (variables_check(cli_complain) > 0)
+    if (variables_check(complain) > 0)
         return STATUS_USAGE;
-    launch.kokkos_fence |= variable_is_on(VARIABLE_KOKKOS_FENCE);
-    launch.no_adapters |= variable_is_on(VARIABLE_NO_ADAPTERS);
+    launch.no_adapters = variable_is_on(VARIABLE_NO_ADAPTERS);
     launch.quiet |= variable_is_on(VARIABLE_QUIET);
 
     int error = choose_output(output, arguments[0], launch.output);

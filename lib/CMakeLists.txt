@@ -7,19 +7,23 @@ endfunction()
 
 # The tests build these two groups again, with a clock of their own in place of os/clock.c and os/counter.h.
 set(reading_sources
-    os/buffer.c os/channel.c os/file.c os/memory.c os/message.c os/process.c os/rate.c os/shared.c
-    text/amounts.c text/escape.c text/utf8.c text/words.c
-    segment/folder.c segment/segment.c segment/view.c
-    format/crc32.c format/events.c format/names.c format/nodes.c format/output.c format/reader.c format/seal.c
-    format/tally.c format/threads.c format/writer.c
-    profile/demangle.c profile/figures.c profile/load.c profile/load_events.c profile/load_tree.c profile/map.c
-    profile/profile.c profile/rows.c profile/summary.c
-    report/json.c report/notes.c report/report.c report/spans.c report/table.c report/text.c report/units.c
+    os/background.c os/buffer.c os/channel.c os/file.c os/memory.c os/message.c os/process.c os/rate.c os/shared.c
+    text/amounts.c text/escape.c text/lists.c text/utf8.c text/words.c
+    segment/control.c segment/folder.c segment/segment.c segment/view.c
+    format/crc32.c format/drain.c format/events.c format/names.c format/nodes.c format/output.c format/reader.c
+    format/rings.c format/seal.c format/tally.c format/threads.c format/writer.c
+    profile/deadlines.c profile/demangle.c profile/figures.c profile/load.c profile/load_events.c profile/load_flight.c
+    profile/load_tree.c profile/map.c profile/misses.c profile/profile.c profile/rows.c profile/summary.c
+    profile/trace.c
+    report/deadlines.c report/json.c report/json_flight.c report/json_writer.c report/misses.c report/notes.c
+    report/report.c report/sections.c report/spans.c report/table.c report/text.c report/units.c
     runtime/variables.c)
 set(recording_sources
-    record/async.c record/calibrate.c record/events.c record/gear.c record/hot.c record/index.c record/node.c
-    record/path.c record/process.c record/publish.c record/review.c record/site.c record/stack.c record/thread.c
-    runtime/api.c runtime/copies.c runtime/finish.c runtime/service.c runtime/snapshot.c runtime/start.c)
+    record/async.c record/calibrate.c record/deadline.c record/events.c record/flight.c record/gear.c record/hot.c
+    record/index.c record/keep.c record/node.c record/path.c record/process.c record/publish.c record/realtime.c
+    record/review.c record/site.c record/stack.c record/steering.c record/thread.c
+    runtime/api.c runtime/copies.c runtime/finish.c runtime/helper.c runtime/service.c runtime/snapshot.c
+    runtime/start.c)
 list(TRANSFORM reading_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 list(TRANSFORM recording_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set(LAPSE_SOURCES_BUT_CLOCK ${reading_sources} ${recording_sources} PARENT_SCOPE)

@@ -9,11 +9,14 @@ module lapse
     public :: lapse_scope_begin, lapse_scope_end, lapse_context, lapse_context_enter
     public :: lapse_async_begin, lapse_async_context, lapse_async_end, lapse_span_add, lapse_now_ns
     public :: lapse_mark, lapse_gauge, lapse_label, lapse_note, lapse_thread_name
+    public :: lapse_tag, lapse_async_tag, lapse_trigger, lapse_pause, lapse_resume, lapse_reset, lapse_switch
     public :: lapse_start, lapse_recording, lapse_find, lapse_print, lapse_save
 
     integer, parameter, public :: LAPSE_GENERIC = 0, LAPSE_COMPUTE = 1, LAPSE_IO = 2, LAPSE_COPY = 3, &
                                   LAPSE_ASYNC_COPY = 4, LAPSE_GPU = 5, LAPSE_DRIVER = 6, LAPSE_OVERLAP = 7, &
                                   LAPSE_COMMUNICATION = 8, LAPSE_WAIT = 9
+    integer, parameter, public :: LAPSE_KEEP = 4
+    integer, parameter, public :: LAPSE_PAUSED = 1, LAPSE_TRACE = 2, LAPSE_REALTIME = 4
 
     type, public :: lapse_site
         type(c_ptr), private :: handle = c_null_ptr
@@ -28,7 +31,7 @@ module lapse
     end type
 
     type, bind(c), public :: lapse_async
-        integer(c_int64_t), private :: opaque(3) = 0
+        integer(c_int64_t), private :: opaque(4) = 0
     end type
 
     type, bind(c), public :: lapse_figures
@@ -54,6 +57,7 @@ module lapse
     type, bind(c) :: start_options
         integer(c_size_t) :: size = 0
         type(c_ptr) :: output = c_null_ptr
+        integer(c_int64_t) :: flags = 0
     end type
 
     abstract interface
@@ -79,9 +83,11 @@ module lapse
     procedure(takes_text), bind(c, name="lapse_mark") :: c_mark
     procedure(takes_text), bind(c, name="lapse_note") :: c_note
     procedure(takes_text), bind(c, name="lapse_thread_name") :: c_thread_name
+    procedure(takes_text), bind(c, name="lapse_trigger") :: c_trigger
     procedure(takes_pointer), bind(c, name="lapse_begin") :: c_begin
     procedure(takes_pointer), bind(c, name="lapse_next") :: c_next
     procedure(takes_pointer), bind(c, name="lapse_snapshot_free") :: c_snapshot_free
+    procedure(takes_integer), bind(c, name="lapse_tag") :: c_tag
     procedure(takes_integer), bind(c, name="lapse_work") :: c_work
     procedure(takes_integer), bind(c, name="lapse_scope_end") :: c_scope_end
     procedure(opens_scope), bind(c, name="lapse_scope_begin") :: c_scope_begin
@@ -91,7 +97,27 @@ module lapse
         module procedure work_32, work_64
     end interface
 
+    interface lapse_tag
+        module procedure tag_32, tag_64
+    end interface
+
     interface
+        subroutine lapse_pause() bind(c)
+        end subroutine
+        subroutine lapse_resume() bind(c)
+        end subroutine
+        subroutine lapse_reset() bind(c)
+        end subroutine
+        subroutine lapse_async_tag(span, tag) bind(c)
+            import
+            type(lapse_async), intent(inout) :: span
+            integer(c_int64_t), value :: tag
+        end subroutine
+        integer(c_int) function c_switch(pattern, on) bind(c, name="lapse_switch")
+            import
+            character(kind=c_char), intent(in) :: pattern(*)
+            integer(c_int), value :: on
+        end function
         subroutine lapse_end() bind(c)
         end subroutine
         subroutine lapse_pop() bind(c)
@@ -178,9 +204,9 @@ contains
         if (present(number)) or_zero = number
     end function
 
-    type(lapse_site) function lapse_site_get(name, kind, deadline_ns, unit) result(site)
+    type(lapse_site) function lapse_site_get(name, kind, deadline_ns, unit, flags) result(site)
         character(*), intent(in) :: name
-        integer, intent(in), optional :: kind
+        integer, intent(in), optional :: kind, flags
         integer(c_int64_t), intent(in), optional :: deadline_ns
         character(*), intent(in), optional :: unit
         character(kind=c_char), allocatable, target :: c_unit(:)
@@ -188,6 +214,7 @@ contains
 
         options = site_options(deadline_ns=or_zero(deadline_ns))
         if (present(kind)) options%kind = int(kind, c_int)
+        if (present(flags)) options%flags = flags
         if (present(unit)) then
             c_unit = transfer(trim(unit)//c_null_char, [c_null_char])
             options%unit = c_loc(c_unit)
@@ -311,16 +338,44 @@ contains
         call c_thread_name(c_string(name))
     end subroutine
 
-    integer function lapse_start(output) result(status)
-        character(*), intent(in), optional :: output
-        character(kind=c_char), allocatable, target :: c_output(:)
+    subroutine tag_32(tag)
+        integer(c_int32_t), intent(in) :: tag
 
+        call tag_64(int(tag, c_int64_t))
+    end subroutine
+
+    subroutine tag_64(tag)
+        integer(c_int64_t), intent(in) :: tag
+
+        call c_tag(tag)
+    end subroutine
+
+    subroutine lapse_trigger(reason)
+        character(*), intent(in) :: reason
+
+        call c_trigger(c_string(reason))
+    end subroutine
+
+    integer function lapse_switch(pattern, on) result(status)
+        character(*), intent(in) :: pattern
+        logical, intent(in) :: on
+
+        status = c_switch(c_string(pattern), merge(1_c_int, 0_c_int, on))
+    end function
+
+    integer function lapse_start(output, flags) result(status)
+        character(*), intent(in), optional :: output
+        integer, intent(in), optional :: flags
+        character(kind=c_char), allocatable, target :: c_output(:)
+        type(start_options) :: options
+
+        options = start_options()
+        if (present(flags)) options%flags = flags
         if (present(output)) then
             c_output = transfer(trim(output)//c_null_char, [c_null_char])
-            status = c_start(start_options(output=c_loc(c_output)))
-        else
-            status = c_start(start_options())
+            options%output = c_loc(c_output)
         end if
+        status = c_start(options)
     end function
 
     logical function lapse_recording()

@@ -7,7 +7,7 @@
 #include "os/clock.h"
 #include "os/shared.h"
 
-#define LOOK_INTERVAL_MS 100
+#define LOOK_INTERVAL_MS 50
 
 /* Processes that are gone are saved in batches of this many, so that a run of any number fits in shared memory. */
 #define BATCH_PROCESSES 64
@@ -20,6 +20,7 @@ struct member {
     struct segment_file file; /* its descriptor is -1 for a process in private memory */
     uint32_t pid;
     uint64_t seen_ns;
+    struct upkeep *upkeep;
     bool gone, saved_itself;
     bool sealed; /* whole, in the image that is about to be saved */
 };
@@ -103,6 +104,10 @@ static void forget_sealed(struct collector *collector, bool saved)
     struct stat status;
 
     FOR_EACH_MEMBER(member, collector) {
+        if (member->sealed) {
+            upkeep_free(member->upkeep);
+            member->upkeep = NULL;
+        }
         if (!saved || !member->sealed) {
             *kept++ = *member;
             continue;
@@ -138,19 +143,39 @@ static void save_batch(struct collector *collector)
     buffer_free(&image);
 }
 
+static void write_checkpoint(struct collector *collector)
+{
+    struct buffer files = {0};
+
+    FOR_EACH_MEMBER(member, collector)
+        if (member->file.fd >= 0)
+            buffer_append(&files, &member->file, sizeof member->file);
+    checkpoint_write(&collector->checkpoints, &files, &collector->output);
+    buffer_free(&files);
+}
+
 int collector_attend(struct collector *collector)
 {
+    int timeout_ms = -1;
+
     greet_all(collector);
     if (collector->joined_since_look >= BATCH_PROCESSES ||
         clock_now_ns() - collector->looked_ns >= LOOK_INTERVAL_MS * NS_PER_MS) {
         look_for_ends(collector);
         save_batch(collector);
     }
-    /* With only the main process to watch, we sleep until something happens. */
-    FOR_EACH_MEMBER(member, collector)
-        if (!member->gone && member->file.fd >= 0 && member->pid != collector->main_pid)
-            return LOOK_INTERVAL_MS;
-    return -1;
+    FOR_EACH_MEMBER(member, collector) {
+        if (member->file.fd < 0 || (member->gone && !member->upkeep))
+            continue;
+        upkeep_drain(&member->upkeep, member->file, &collector->output);
+        if (member->upkeep && !member->gone)
+            timeout_ms = DRAIN_INTERVAL_NS / NS_PER_MS;
+        else if (timeout_ms < 0)
+            timeout_ms = LOOK_INTERVAL_MS;
+    }
+    if (checkpoint_is_due(&collector->checkpoints))
+        write_checkpoint(collector);
+    return timeout_ms;
 }
 
 /* A process in another network namespace cannot greet us. */
@@ -233,5 +258,9 @@ bool collector_is_recoverable(const struct collector *collector)
 void collector_close(struct collector *collector, bool saved)
 {
     forget_sealed(collector, saved);
+    FOR_EACH_MEMBER(member, collector)
+        upkeep_free(member->upkeep);
+    if (saved && collector->checkpoints.interval_ns > 0)
+        output_remove_checkpoint(collector->output.path, collector->output.run_id);
     buffer_free(&collector->members);
 }

@@ -2,13 +2,13 @@
 #ifndef LAPSE_CMD_COLLECTOR_H
 #define LAPSE_CMD_COLLECTOR_H
 
-#include "format/output.h"
-#include "format/seal.h"
+#include "launch/upkeep.h"
 
-/* Set `root` and `output`, and zero the rest. */
+/* Set `root`, `output` and `checkpoints`, and zero the rest. */
 struct collector {
     const char *root;
     struct output output;
+    struct checkpoints checkpoints;
     uint64_t secret;
     int listener;
     uint32_t main_pid;
@@ -22,8 +22,8 @@ struct collector {
 /* Without a socket `listener` is negative. Processes then save their own profiles, and the folder has the rest. */
 void collector_open(struct collector *collector);
 
-/* Greets new processes, and saves those that are gone once there are many. Call it when `listener` is readable, and
- * after the number of milliseconds that it returns, unless that is -1. */
+/* Greets new processes, keeps up those that run, and saves those that are gone once there are many. Call it when
+ * `listener` is readable, and after the number of milliseconds that it returns, unless that is -1. */
 int collector_attend(struct collector *collector);
 
 /* Seals every process into `image`, now that the main one has ended like this. What could not be sealed is appended

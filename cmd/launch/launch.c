@@ -12,6 +12,7 @@
 #include "launch/collector.h"
 #include "launch/orphans.h"
 #include "launch/program.h"
+#include "os/background.h"
 #include "report/report.h"
 #include "runtime/variables.h"
 #include "text/escape.h"
@@ -59,7 +60,6 @@ static void set_environment(struct run *run)
     setenv(VARIABLE_OUT, launch->output, true);
     if (variable_text(VARIABLE_SHM_DIR))
         setenv(VARIABLE_SHM_DIR, run->root, true);
-    setenv(VARIABLE_KOKKOS_FENCE, launch->kokkos_fence ? "1" : "0", true);
     run->obstacle = program_obstacle(launch->arguments[0]);
     if (!launch->no_adapters)
         adapters_arrange(launch->arguments, !run->obstacle, &run->notes);
@@ -70,6 +70,7 @@ static void harden_self(void)
 {
     struct rlimit files;
 
+    background_step_aside();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -136,6 +137,20 @@ static void seal_run(struct run *run)
     buffer_free(&snapshots);
 }
 
+/* A mistyped name would otherwise just do nothing. */
+static void warn_of_strangers(const struct profile *profile)
+{
+    const char *deadlines = variable_text(VARIABLE_DEADLINE), *kept = variable_text(VARIABLE_KEEP);
+    struct list_entry entry;
+
+    while (deadlines && list_next_deadline(&deadlines, &entry))
+        if (!cli_names_a_site(profile, entry))
+            cli_say("no span was called '%.*s', so its deadline did nothing", (int)entry.length, entry.name);
+    while (kept && list_next_names(&kept, &entry))
+        if (!cli_names_a_site(profile, entry))
+            cli_say("no span was called '%.*s', so none was kept", (int)entry.length, entry.name);
+}
+
 /* From the file where it can be read back, since processes may have saved to it on their own. */
 static void print_report(struct run *run, bool saved)
 {
@@ -147,9 +162,13 @@ static void print_report(struct run *run, bool saved)
     if (!saved || stat(output, &status) != 0 || !S_ISREG(status.st_mode) || profile_add_file(&profile, output) != 0)
         profile_add_image(&profile, &run->image, output);
     report_suit(&options, stderr);
-    fputc('\n', stderr);
-    if (profile_load(&profile) == 0)
-        report_write(stderr, &profile, &options);
+    if (profile_load(&profile) == 0) {
+        if (!run->launch->quiet) {
+            fputc('\n', stderr);
+            report_write(stderr, &profile, &options);
+        }
+        warn_of_strangers(&profile);
+    }
     profile_free(&profile);
 }
 
@@ -175,7 +194,7 @@ static void conclude(struct run *run)
 
     collector_close(&run->collector, !error || is_rescued);
     signals_release(&run->signals);
-    if (!run->launch->quiet)
+    if (!run->launch->quiet || variable_text(VARIABLE_DEADLINE) || variable_text(VARIABLE_KEEP))
         print_report(run, !error);
     for (size_t at = 0; run->launch->quiet && at < run->notes.length; at += strlen(run->notes.bytes + at) + 1)
         cli_say("%s", run->notes.bytes + at);
@@ -203,6 +222,7 @@ static int prepare(struct run *run)
     sweep_orphans(run);
     run->collector.root = run->root;
     run->collector.output = (struct output){output, random_id(), file_version_at(output), OUTPUT_JOIN_CONCURRENT};
+    variable_checkpoint_ns(&run->collector.checkpoints.interval_ns);
     collector_open(&run->collector);
     set_environment(run);
     error = signals_take(&run->signals);

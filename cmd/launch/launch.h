@@ -9,7 +9,7 @@
 struct launch {
     char **arguments;
     char output[PATH_MAX]; /* absolute */
-    bool kokkos_fence, no_adapters, quiet;
+    bool no_adapters, quiet;
 };
 
 /* Returns the status to exit with, or dies by the signal that killed the program. */

@@ -97,8 +97,10 @@ static int save_runs(const char *root, const struct orphan *runs, size_t count, 
     /* With nothing sealed, another lapse has just saved them. */
     int error = sealed.length > 0 || image.failed ? output_save(output, &image) : 0;
 
-    if (!error)
-        remove_orphans(root, &sealed);
+    for (size_t index = 0; !error && index < count; index++) {
+        remove_orphans(root, &sealed, runs[index].output);
+        output_remove_checkpoint(runs[index].output, runs[index].run_id);
+    }
     buffer_free(&image);
     buffer_free(&sealed);
     return error;

@@ -79,22 +79,28 @@ const char *program_obstacle(const char *name)
 
 pid_t program_start(char *const *arguments, const struct signals *signals)
 {
-    volatile int exec_error = 0; /* the child sets it, in our memory */
+    int failure[2], error = 0;
+
+    /* A pipe, because emulators and sanitizers make a plain fork of a vfork. */
+    if (pipe2(failure, O_CLOEXEC) != 0)
+        return -errno;
+
     /* Not posix_spawn, which can neither leave SIGCHLD ignored nor run a script that lacks its #! line. */
     pid_t pid = vfork();
 
     if (pid == 0) {
-        /* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): two system calls, which change only the child */
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): system calls that change only the child */
         signals_restore(signals);
         execvp(arguments[0], arguments);
-        exec_error = errno;
+        file_write(failure[1], &(int){errno}, sizeof(int));
         _exit(EXIT_FAILURE);
     }
-    if (pid < 0)
-        return -errno;
-    if (exec_error)
+    error = pid < 0 ? errno : 0;
+    close(failure[1]);
+    if (pid > 0 && read(failure[0], &error, sizeof error) > 0)
         waitpid(pid, NULL, 0);
-    return exec_error ? -exec_error : pid;
+    close(failure[0]);
+    return error ? -error : pid;
 }
 
 int program_mirror_ending(int wait_status)

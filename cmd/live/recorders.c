@@ -139,14 +139,8 @@ int recorders_seal(const struct recorders *recorders, struct buffer *image)
     int error = 0;
 
     image_begin(image, recorders_count(recorders) ? recorder_at(recorders, 0)->identity.run_id : 0);
-    for (size_t index = 0; index < recorders_count(recorders) && !error; index++) {
-        struct segment_file file = recorder_at(recorders, index)->file;
-        struct segment_view view;
-
-        error = view_of_file(&view, file.fd, file.name);
-        error = error ? error : seal_view(image, &view);
-        view_close(&view);
-    }
+    for (size_t index = 0; index < recorders_count(recorders) && !error; index++)
+        error = seal_figures(image, recorder_at(recorders, index)->file);
     image_end(image);
     return image->failed ? -ENOMEM : error;
 }

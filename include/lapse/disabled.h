@@ -69,7 +69,7 @@ LAPSE_API lapse_scope lapse_context_enter(const lapse_path *context)
 
 LAPSE_API lapse_async lapse_async_begin(lapse_site *site)
 {
-    lapse_async none = {{0, 0, 0}};
+    lapse_async none = {{0, 0, 0, 0}};
     (void)site;
     return none;
 }
@@ -119,6 +119,39 @@ LAPSE_API void lapse_note(const char *text)
 LAPSE_API void lapse_thread_name(const char *name)
 {
     (void)name;
+}
+
+LAPSE_API void lapse_tag(uint64_t tag)
+{
+    (void)tag;
+}
+
+LAPSE_API void lapse_async_tag(lapse_async *span, uint64_t tag)
+{
+    (void)span, (void)tag;
+}
+
+LAPSE_API void lapse_trigger(const char *reason)
+{
+    (void)reason;
+}
+
+LAPSE_API void lapse_pause(void)
+{
+}
+
+LAPSE_API void lapse_resume(void)
+{
+}
+
+LAPSE_API void lapse_reset(void)
+{
+}
+
+LAPSE_API int lapse_switch(const char *pattern, int on)
+{
+    (void)pattern, (void)on;
+    return 0;
 }
 
 LAPSE_API int lapse_start(const lapse_start_options *options)

@@ -51,6 +51,7 @@ typedef enum lapse_kind {
 /* Site flags. */
 #define LAPSE_MANGLED 1U /* the name may be a mangled C++ symbol or type, to be demangled for display */
 #define LAPSE_LAUNCH 2U  /* the span is only the launch of work that runs later, and is marked so */
+#define LAPSE_KEEP 4U    /* every span is kept for `lapse export`, as well as counted */
 
 typedef struct lapse_site_options {
     size_t size;
@@ -103,6 +104,10 @@ LAPSE_API void lapse_scope_end(lapse_scope scope);
 /* Adds an amount of work, in the site's unit, to the innermost span. The report shows it as a rate. */
 LAPSE_API void lapse_work(uint64_t amount);
 
+/* Gives the innermost span a number, such as that of its slot or request. It shows in traces, and in a miss by this
+ * span or one inside it. UINT64_MAX means none. */
+LAPSE_API void lapse_tag(uint64_t tag);
+
 /* ---- Contexts ---- */
 
 /* A place in the tree of spans, valid on every thread for the life of the process. NULL is the top. */
@@ -119,7 +124,7 @@ LAPSE_API lapse_scope lapse_context_enter(const lapse_path *context);
 
 /* An async span in flight. It owns nothing, and may be moved by copying. */
 typedef struct lapse_async {
-    uint64_t opaque[3];
+    uint64_t opaque[4];
 } lapse_async;
 
 /* Begins a span under the current context. It may overlap others and end on any thread. */
@@ -127,6 +132,9 @@ LAPSE_API lapse_async lapse_async_begin(lapse_site *site);
 
 /* Returns the place under `span`, for lapse_context_enter() and lapse_span_add(). */
 LAPSE_API const lapse_path *lapse_async_context(const lapse_async *span);
+
+/* lapse_tag() for an async span. */
+LAPSE_API void lapse_async_tag(lapse_async *span, uint64_t tag);
 
 /* Ends `span`, adds `work` to it and clears it, so that a second call does nothing. */
 LAPSE_API void lapse_async_end(lapse_async *span, uint64_t work);
@@ -156,11 +164,38 @@ LAPSE_API void lapse_note(const char *text);
 /* Names the calling thread, in up to 63 bytes. Without it, the system's name for the thread is shown. */
 LAPSE_API void lapse_thread_name(const char *name);
 
+/* ---- Steering ----
+ *
+ * These act on the whole process, as `lapse ctl` does from outside. A forked child starts in the same state. */
+
+/* Freezes the latest spans of all threads, as a missed deadline does, and records a mark called `reason`. */
+LAPSE_API void lapse_trigger(const char *reason);
+
+/* Between these two, spans that begin, marks and gauges are not recorded. Spans that were open are recorded whole,
+ * but the pause is no part of their self time. Calls do not nest. */
+LAPSE_API void lapse_pause(void);
+LAPSE_API void lapse_resume(void);
+
+/* Forgets all finished spans, marks, gauges and misses. Open spans are recorded whole when they end; labels, notes
+ * and kept spans stay. */
+LAPSE_API void lapse_reset(void);
+
+/* Turns off, or on again, the sites whose whole name fits `pattern`, in any letter case, with * for any text and ? for
+ * any character. The latest call that fits a site decides. The time of a span that is off falls to its parent.
+ * Errors: -EINVAL for an empty pattern; -ENAMETOOLONG past 127 bytes; -ENOSPC past 64 distinct patterns. */
+LAPSE_API int lapse_switch(const char *pattern, int on);
+
 /* ---- Starting, and reading your own figures. None of these is for signal handlers. ---- */
+
+/* Start flags. Each acts as the variable of its name does when that is 1. */
+#define LAPSE_PAUSED 1U
+#define LAPSE_TRACE 2U
+#define LAPSE_REALTIME 4U
 
 typedef struct lapse_start_options {
     size_t size;
     const char *output; /* the file to write at exit, with %p for the process id; NULL for none */
+    uint64_t flags;
 } lapse_start_options;
 
 /* Starts recording. `options` may be NULL. If `lapse run`, LAPSE_OUT or an earlier call has started it already, that
@@ -168,7 +203,7 @@ typedef struct lapse_start_options {
  * Errors: -E2BIG for options that this version does not know; -ENOMEM; why the output cannot be written. */
 LAPSE_API int lapse_start(const lapse_start_options *options);
 
-/* Returns 1 while the process is recording, else 0. */
+/* Returns 1 while the process is recording, even if paused, else 0. */
 LAPSE_API int lapse_recording(void);
 
 /* The figures of this process at one moment, summed over its threads. */

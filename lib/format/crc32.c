@@ -1,4 +1,4 @@
-/* The CRC-32 of zlib and PNG, four bytes at a time. */
+/* The CRC-32 of zlib and PNG, eight bytes at a time. */
 #include <pthread.h>
 #include <string.h>
 
@@ -6,19 +6,20 @@
 
 #define POLYNOMIAL 0xedb88320U
 
-static uint32_t tables[4][256];
+static uint32_t tables[8][256];
 
 static void make_tables(void)
 {
     for (uint32_t byte = 0; byte < 256; byte++) {
         uint32_t crc = byte;
 
-        for (int table = 0; table < 4; table++) {
-            for (int bit = 0; bit < 8; bit++)
-                crc = crc >> 1 ^ (crc & 1 ? POLYNOMIAL : 0);
-            tables[table][byte] = crc;
-        }
+        for (int bit = 0; bit < 8; bit++)
+            crc = crc >> 1 ^ (crc & 1 ? POLYNOMIAL : 0);
+        tables[0][byte] = crc;
     }
+    for (size_t table = 1; table < COUNT_OF(tables); table++)
+        for (uint32_t byte = 0; byte < 256; byte++)
+            tables[table][byte] = tables[table - 1][byte] >> 8 ^ tables[0][tables[table - 1][byte] & 255];
 }
 
 uint32_t crc32_of(const void *bytes, size_t length)
@@ -28,10 +29,12 @@ uint32_t crc32_of(const void *bytes, size_t length)
     uint32_t crc = UINT32_MAX;
 
     pthread_once(&once, make_tables);
-    for (uint32_t word; length >= sizeof word; next += sizeof word, length -= sizeof word) {
+    for (uint64_t word; length >= sizeof word; next += sizeof word, length -= sizeof word) {
         memcpy(&word, next, sizeof word);
         word ^= crc;
-        crc = tables[3][word & 255] ^ tables[2][word >> 8 & 255] ^ tables[1][word >> 16 & 255] ^ tables[0][word >> 24];
+        crc = tables[7][word & 255] ^ tables[6][word >> 8 & 255] ^ tables[5][word >> 16 & 255] ^
+              tables[4][word >> 24 & 255] ^ tables[3][word >> 32 & 255] ^ tables[2][word >> 40 & 255] ^
+              tables[1][word >> 48 & 255] ^ tables[0][word >> 56];
     }
     for (; length > 0; length--)
         crc = crc >> 8 ^ tables[0][(crc ^ *next++) & 255];

@@ -13,11 +13,11 @@ void seal_series(struct sealer *sealer, const struct series_record *series)
 {
     struct writer *writer = &sealer->writer;
     uint32_t site = series->site;
-    uint64_t kept = peek(series->kept);
+    uint64_t kept = peek(series->kept), reset_ns = peek(series->reset_ns);
 
-    load_fence(); /* with the store_fence() in keep_sample() */
+    load_fence(); /* with the store_fence()s in keep_sample() and clear_series() */
     kept = LESSER(kept, SERIES_SAMPLES);
-    if (!is_named(sealer, site))
+    if (!is_named(sealer, site) || reset_ns < sealer->view->control.reset_ns)
         return;
     writer_record(writer, CHUNK_SERIES);
     put_number(writer, site);

@@ -45,14 +45,25 @@ enum chunk_type {
     CHUNK_SERIES = FOUR_LETTERS('S', 'E', 'R', 'I'),
     CHUNK_LABELS = FOUR_LETTERS('L', 'A', 'B', 'L'),
     CHUNK_NOTES = FOUR_LETTERS('N', 'O', 'T', 'E'),
-    CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'), /* ends a snapshot */
-    CHUNK_END = FOUR_LETTERS('E', 'N', 'D', ' '),  /* ends what a file header began */
+    CHUNK_PERIODS = FOUR_LETTERS('P', 'E', 'R', 'I'),
+    CHUNK_MISSES = FOUR_LETTERS('M', 'I', 'S', 'S'),
+    CHUNK_RINGS = FOUR_LETTERS('R', 'I', 'N', 'G'),
+    CHUNK_KEPT = FOUR_LETTERS('K', 'E', 'P', 'T'),
+    CHUNK_TRACE = FOUR_LETTERS('T', 'R', 'A', 'C'), /* stands outside any snapshot */
+    CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'),  /* ends a snapshot */
+    CHUNK_END = FOUR_LETTERS('E', 'N', 'D', ' '),   /* ends what a file header began */
 };
 
 enum snapshot_flag {
     SNAPSHOT_DAMAGED = 1,  /* the program wrote over its segment */
     SNAPSHOT_PARTIAL = 2,  /* some figures were in private memory, and died with the process */
     SNAPSHOT_LEFT_OUT = 4, /* taken at exit, while other threads still ran */
+};
+
+enum ring_flag {
+    RING_ASYNC = 1,
+    RING_OPEN = 2, /* still running when the ring was frozen */
+    RING_FLAG_VALUES = 4,
 };
 
 /* The thread that stands for all ended threads that have no row of their own. */

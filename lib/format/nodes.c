@@ -3,6 +3,7 @@
 
 struct row {
     uint32_t thread, path, flags;
+    const struct thread_copy *clock; /* whose readings its ticks are, or NULL */
     uint64_t open, open_ns, open_self_ns;
 };
 
@@ -75,6 +76,14 @@ static bool settle(struct tally *tally, bool async)
     return sound;
 }
 
+static uint64_t max_end_ns(const struct sealer *sealer, const struct row *row, const struct tally *tally)
+{
+    if (row->flags & NODE_ASYNC || !row->clock)
+        return since_start(sealer, row->flags & NODE_ASYNC ? tally->max_end : 0);
+    return since_start(
+        sealer, ns_at_ticks(tally->max_end, row->clock->paired_ticks, row->clock->paired_ns, sealer->view->rate));
+}
+
 static void write_row(struct sealer *sealer, struct row row, struct tally *tally)
 {
     struct writer *writer = &sealer->writer;
@@ -88,7 +97,7 @@ static void write_row(struct sealer *sealer, struct row row, struct tally *tally
 
     uint128 total_ns = async ? tally->total : ticks_to_ns((uint64_t)tally->total, rate);
 
-    writer_record(writer, CHUNK_NODES);
+    writer_record(writer, row.flags & NODE_PERIOD ? CHUNK_PERIODS : CHUNK_NODES);
     put_number(writer, row.thread);
     put_number(writer, row.path);
     put_number(writer, row.flags & (NODE_ASYNC | NODE_RECURSIVE));
@@ -101,19 +110,12 @@ static void write_row(struct sealer *sealer, struct row row, struct tally *tally
     put_number(writer, async || tally->timed == 0 ? tally->squares : squares_in_ns(tally, (uint64_t)total_ns, rate));
     put_number(writer, ticks_to_ns(tally->min, rate));
     put_number(writer, ticks_to_ns(tally->max, rate));
+    put_number(writer, tally->timed ? max_end_ns(sealer, &row, tally) : 0);
     put_number(writer, tally->work);
     put_number(writer, row.open);
     put_number(writer, row.open_ns);
     put_number(writer, row.open_self_ns);
     put_histogram(sealer, tally, rate);
-}
-
-static const struct thread_copy *thread_numbered(const struct sealer *sealer, uint32_t number)
-{
-    const struct thread_copy *threads = BUFFER_ITEMS(&sealer->threads, struct thread_copy);
-
-    return number < BUFFER_COUNT(&sealer->threads, struct thread_copy) && threads[number].record ? &threads[number]
-                                                                                                 : NULL;
 }
 
 static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t ref, uint32_t depth,
@@ -125,7 +127,7 @@ static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t
     const struct frame_copy *frame = &BUFFER_ITEMS(&sealer->frames, struct frame_copy)[thread->first_frame + depth - 1];
 
     /* If the node has a span from after the stack was copied, that is the one that was open. */
-    if (frame->node == ref && sealer->tally.folded <= thread->finished) {
+    if (frame->node == ref && frame->begin_ticks != 0 && sealer->tally.folded <= thread->finished) {
         row->open = 1;
         row->open_ns = frame->open_ns;
         row->open_self_ns = frame->self_ns;
@@ -154,21 +156,30 @@ static void split_off_baseline(struct sealer *sealer, const struct row *row)
 
     if (row->thread == SHARED_THREAD_NUMBER) {
         tally->min = LESSER(tally->min, baseline->min);
+        tally->max_end = baseline->max > tally->max ? baseline->max_end : tally->max_end;
         tally->max = GREATER(tally->max, baseline->max);
         return;
     }
     tally_subtract(tally, baseline);
-    write_row(sealer, (struct row){.thread = SHARED_THREAD_NUMBER, .path = row->path, .flags = row->flags}, baseline);
+    write_row(sealer,
+              (struct row){.thread = SHARED_THREAD_NUMBER, .path = row->path, .flags = row->flags, .clock = row->clock},
+              baseline);
+}
+
+static void empty_tally(struct tally *tally)
+{
+    __builtin_memset(tally, 0, offsetof(struct tally, counts));
 }
 
 void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *node)
 {
     struct segment_view *view = sealer->view;
     struct row row = {.thread = node->thread, .flags = node->flags};
-    const struct thread_copy *thread = thread_numbered(sealer, row.thread);
+    const struct thread_copy *thread = threads_numbered(sealer, row.thread);
 
     if (row.flags & (NODE_CONTEXT | NODE_BASELINE) || (!thread && view->changing && !view->damaged))
         return;
+    row.clock = thread;
     row.path = names_path(sealer, node->path);
     if (row.path == 0)
         return;
@@ -180,11 +191,15 @@ void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *no
     uint32_t baseline_ref = atomic_load_explicit(&node->baseline, memory_order_acquire);
     const struct node_record *baseline = view_record(view, baseline_ref, RECORD_NODE);
 
-    if (baseline)
+    if (thread && thread->stale) {
+        empty_tally(&sealer->tally);
+    } else if (baseline) {
         tally_read(&sealer->baseline, view, baseline_ref, baseline, NULL);
-    tally_read(&sealer->tally, view, ref, node, thread);
-    if (baseline)
+        tally_read(&sealer->tally, view, ref, node, thread);
         split_off_baseline(sealer, &row);
+    } else {
+        tally_read(&sealer->tally, view, ref, node, thread);
+    }
     if (row.flags & NODE_ASYNC)
         add_async_balance(sealer, &row, node);
     else if (thread)
@@ -196,7 +211,7 @@ void seal_open_async(struct sealer *sealer)
 {
     struct tally *nothing = &sealer->tally;
 
-    __builtin_memset(nothing, 0, offsetof(struct tally, counts));
+    empty_tally(nothing);
     for (uint32_t id = 1; id < BUFFER_COUNT(&sealer->paths, struct path_entry); id++) {
         const struct path_entry *path = &BUFFER_ITEMS(&sealer->paths, struct path_entry)[id];
         struct row row = {.thread = path->async_thread, .path = id, .flags = NODE_ASYNC, .open = path->async_balance};

@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "format/reader.h"
+#include "format/writer.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -66,22 +68,38 @@ int output_check(const char *path)
     return close_after(fd, file_write(fd, FILE_MAGIC, FILE_MAGIC_BYTES));
 }
 
-static int replace(const char *path, const struct stat *old, const struct buffer *image)
+int output_stream_open(struct output_stream *stream, const char *path)
 {
-    char target[PATH_MAX], temporary[PATH_MAX];
-    int fd = open_beside(path, target, temporary);
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
 
-    if (fd < 0)
-        return fd;
-    fchmod(fd, old->st_mode & 0777);
+    stream->temporary[0] = '\0';
+    if (exists && !S_ISREG(old.st_mode)) {
+        stream->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+        return stream->fd < 0 ? -errno : 0;
+    }
+    stream->fd = open_beside(path, stream->target, stream->temporary);
+    if (stream->fd >= 0 && exists)
+        fchmod(stream->fd, old.st_mode & 0777);
+    return stream->fd < 0 ? stream->fd : 0;
+}
 
-    int error = close_after(fd, file_write(fd, image->bytes, image->length));
-
-    if (!error && rename(temporary, target) != 0)
+int output_stream_close(struct output_stream *stream, int error)
+{
+    error = close_after(stream->fd, error);
+    if (stream->temporary[0] && !error && rename(stream->temporary, stream->target) != 0)
         error = -errno;
-    if (error)
-        unlink(temporary);
+    if (stream->temporary[0] && error)
+        unlink(stream->temporary);
     return error;
+}
+
+static int replace(const char *path, const struct buffer *image)
+{
+    struct output_stream stream;
+    int error = output_stream_open(&stream, path);
+
+    return error ? error : output_stream_close(&stream, file_write(stream.fd, image->bytes, image->length));
 }
 
 /* A profile is a log, so adding to it leaves all that was there readable at every moment. */
@@ -136,7 +154,7 @@ static int save_once(const struct output *output, const struct buffer *image)
     int error = should_join(output, fd, &opened);
 
     if (error >= 0)
-        error = error ? write_from(fd, opened.st_size, image) : replace(output->path, &opened, image);
+        error = error ? write_from(fd, opened.st_size, image) : replace(output->path, image);
     if (error && !existed && opened.st_size == 0)
         unlink(output->path);
     return close_after(fd, error);
@@ -153,7 +171,7 @@ static int save_to_stream(const char *path, const struct buffer *image)
     return close_after(fd, file_write(fd, image->bytes, image->length));
 }
 
-int output_save(const struct output *output, const struct buffer *image)
+static int save_whole(const struct output *output, const struct buffer *image)
 {
     int error = -ESTALE;
 
@@ -164,6 +182,63 @@ int output_save(const struct output *output, const struct buffer *image)
     for (int attempt = 0; attempt < MOST_REOPENS && error == -ESTALE; attempt++)
         error = save_once(output, image);
     return error;
+}
+
+/* Returns false unless the image has both kept spans and something else. */
+static bool copy_without_trace(struct buffer *copy, const struct buffer *image, uint64_t run_id)
+{
+    struct reader reader;
+    struct chunk chunk;
+    bool had_trace = false;
+
+    image_begin(copy, run_id);
+    for (reader_open(&reader, image->bytes, image->length); reader_next(&reader, &chunk);) {
+        had_trace |= chunk.type == CHUNK_TRACE;
+        if (chunk.type != CHUNK_TRACE)
+            buffer_append(copy, image->bytes + chunk.offset, reader.at - chunk.offset);
+    }
+    return had_trace && copy->length > (size_t)2 * HEADER_BYTES;
+}
+
+int output_save(const struct output *output, const struct buffer *image)
+{
+    struct buffer figures = {0};
+    int error = save_whole(output, image);
+
+    if ((error == -ENOSPC || error == -EDQUOT || error == -EFBIG) &&
+        copy_without_trace(&figures, image, output->run_id))
+        error = save_whole(output, &figures);
+    buffer_free(&figures);
+    return error;
+}
+
+bool output_has_room(const char *path, size_t bytes)
+{
+    char folder[PATH_MAX];
+    struct statvfs disk;
+    struct rlimit limit;
+
+    if (is_stream(path))
+        return true;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file_version_at(path).bytes + bytes > limit.rlim_cur)
+        return false;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(file_base_name(path) - path), path);
+    if (statvfs(path, &disk) != 0 && statvfs(folder, &disk) != 0)
+        return true;
+    return disk.f_blocks == 0 || (uint64_t)disk.f_bavail * disk.f_frsize >= bytes;
+}
+
+void output_checkpoint_path(const char *output, uint64_t id, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%.*s" CHECKPOINT_INFIX "%08" PRIx32, PATH_MAX - 32, output, (uint32_t)id);
+}
+
+void output_remove_checkpoint(const char *output, uint64_t id)
+{
+    char path[PATH_MAX];
+
+    output_checkpoint_path(output, id, path);
+    unlink(path);
 }
 
 int output_save_in_place(const struct output *output, int fd, const struct buffer *image)

@@ -24,7 +24,27 @@ struct output {
 /* Whether output_save() is likely to work. It leaves nothing behind. */
 int output_check(const char *path);
 
+/* If the image does not fit, its kept spans are left out, and show as lost. */
 int output_save(const struct output *output, const struct buffer *image);
+
+/* False if the disk or `ulimit -f` is known not to allow `bytes` more. */
+bool output_has_room(const char *path, size_t bytes);
+
+/* A checkpoint lies beside the output. Its name ends in the id of the run or the process that it is of. */
+#define CHECKPOINT_INFIX ".checkpoint-"
+void output_checkpoint_path(const char *output, uint64_t id, char path[PATH_MAX]);
+void output_remove_checkpoint(const char *output, uint64_t id);
+
+/* For a file that is too large to build in memory. Write to `fd` between these two. */
+struct output_stream {
+    int fd;
+    char target[PATH_MAX], temporary[PATH_MAX]; /* the second is "" for a device or a pipe */
+};
+
+int output_stream_open(struct output_stream *stream, const char *path);
+
+/* Puts the file in its place unless there has been an `error`, and returns the first. */
+int output_stream_close(struct output_stream *stream, int error);
 
 /* For a process that may no longer open the file by name. Not atomic. */
 int output_save_in_place(const struct output *output, int fd, const struct buffer *image);

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "os/memory.h"
+
 /* Each failed payload is searched again for headers, so their number must be bounded for time to stay linear. */
 #define MOST_FAILED_PAYLOADS 1000
+#define RESIDENT_BYTES ((size_t)8 << 20)
 
 bool reader_recognises(const char *bytes, size_t length)
 {
@@ -85,6 +88,10 @@ static bool read_chunk(struct reader *reader, struct chunk *chunk)
 bool reader_next(struct reader *reader, struct chunk *chunk)
 {
     while (reader->length - reader->at >= HEADER_BYTES && reader->failed_payloads < MOST_FAILED_PAYLOADS) {
+        if (reader->mapped && reader->at - reader->forgotten > RESIDENT_BYTES) {
+            pages_forget(reader->bytes + reader->forgotten, reader->at - reader->forgotten);
+            reader->forgotten = reader->at;
+        }
         if (step_over_file_header(reader))
             continue;
         if (read_chunk(reader, chunk))

@@ -36,6 +36,8 @@ struct reader {
     const char *bytes;
     size_t length, at;
     bool inside_image;
+    bool mapped;      /* set it for a mapped file, whose pages are then given back as they are passed */
+    size_t forgotten; /* up to here */
     unsigned failed_payloads;
     struct file_health health;
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "format/drain.h"
 #include "format/sealer.h"
 #include "os/memory.h"
 #include "os/shared.h"
@@ -49,6 +50,11 @@ static void write_process(struct sealer *sealer)
     put_number(writer, view->ordered_cost_ps);
     put_number(writer, view->fast_cost_ps);
     put_number(writer, view->dropped);
+    put_number(writer, view->control.paused);
+    put_number(writer, LESSER(view->control.paused_ns, since_start(sealer, sealer->end_ns)));
+    put_number(writer, view->control.reset_ns ? GREATER(since_start(sealer, view->control.reset_ns), 1) : 0);
+    put_text(writer, view->switched);
+    put_number(writer, identity->rank_after);
 }
 
 static void write_figures(struct sealer *sealer)
@@ -68,6 +74,8 @@ static void write_figures(struct sealer *sealer)
             seal_label(sealer, record);
         else if (tag == RECORD_NOTE)
             seal_note(sealer, record);
+        else if (tag == RECORD_FREEZE)
+            seal_freeze(sealer, record);
     }
 }
 
@@ -114,8 +122,20 @@ int seal_file(struct buffer *image, struct segment_file file)
     struct segment_view view;
     int error = view_of_file(&view, file.fd, file.name);
 
-    if (!error && !view.saved)
+    if (!error && !view.saved) {
+        drain_seal(image, &view);
         error = seal_view(image, &view);
+    }
+    view_close(&view);
+    return error == -ENODATA ? 0 : error;
+}
+
+int seal_figures(struct buffer *image, struct segment_file file)
+{
+    struct segment_view view;
+    int error = view_of_file(&view, file.fd, file.name);
+
+    error = error ? error : seal_view(image, &view);
     view_close(&view);
     return error == -ENODATA ? 0 : error;
 }
@@ -138,8 +158,12 @@ void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struc
     buffer_free(&names);
 }
 
-void remove_orphans(const char *root, const struct buffer *sealed)
+void remove_orphans(const char *root, const struct buffer *sealed, const char *output)
 {
-    for (size_t index = 0; index < BUFFER_COUNT(sealed, struct segment_name); index++)
-        folder_remove(root, geteuid(), BUFFER_ITEMS(sealed, struct segment_name)[index]);
+    for (size_t index = 0; index < BUFFER_COUNT(sealed, struct segment_name); index++) {
+        struct segment_name name = BUFFER_ITEMS(sealed, struct segment_name)[index];
+
+        folder_remove(root, geteuid(), name);
+        output_remove_checkpoint(output, name.process_id);
+    }
 }

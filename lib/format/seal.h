@@ -14,14 +14,17 @@ struct segment_file {
     int fd;
 };
 
-/* Appends the snapshot of a segment file, unless its owner saved one itself or never began to record.
- * Returns 0 or -errno; -EPROTO if another version of lapse made it. */
+/* Appends the undrained spans and the snapshot of a segment file, unless its owner saved one itself or never began to
+ * record. Returns 0 or -errno; -EPROTO if another version of lapse made it. */
 int seal_file(struct buffer *image, struct segment_file file);
+
+/* Appends the snapshot alone, whatever its owner has saved. Returns as seal_file(). */
+int seal_figures(struct buffer *image, struct segment_file file);
 
 /* Seals every segment of a run whose owner is gone, and appends its name to `sealed`. */
 void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struct buffer *sealed);
 
-/* Removes the segments that seal_orphans() named, once the image is safe. */
-void remove_orphans(const char *root, const struct buffer *sealed);
+/* Removes the segments that seal_orphans() named, and their checkpoints beside `output`, once the image is safe. */
+void remove_orphans(const char *root, const struct buffer *sealed, const char *output);
 
 #endif

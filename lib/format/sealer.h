@@ -33,15 +33,17 @@ struct frame_copy {
 struct thread_copy {
     const struct thread_record *record; /* NULL if there is no such thread */
     uint32_t state, depth;
+    bool stale;         /* it has yet to apply a reset */
     size_t first_frame; /* in the sealer's frames; the one for depth 1 */
     uint64_t finished;
-    uint64_t latest_node, latest_ticks, latest_self_ticks; /* of the span that may not be folded yet */
+    uint64_t latest_node, latest_ticks, latest_self_ticks,
+        latest_end_ticks; /* of the span that may not be folded yet */
     uint64_t paired_ticks, paired_ns;
 };
 
 /* A node's figures in its own unit. Only the octaves with a bit in `octaves` hold anything. */
 struct tally {
-    uint64_t timed, untimed, missed, fast_runs, self, min, max;
+    uint64_t timed, untimed, missed, fast_runs, self, min, max, max_end;
     uint128 total, squares, work;
     uint64_t folded; /* how many spans its thread had finished when the last one here did */
     uint64_t octaves;
@@ -55,10 +57,11 @@ struct sealer {
     struct buffer paths;   /* struct path_entry by path id */
     struct buffer threads; /* struct thread_copy by thread number */
     struct buffer frames;
-    struct buffer buckets; /* scratch for one histogram */
+    struct buffer buckets; /* scratch for one histogram or ring */
     uint64_t end_ns;
     uint32_t live_threads;
     struct tally tally, baseline;
+    struct finished_span ring[RING_ENTRIES];
 };
 
 /* Element `index` of an array that grows to hold it, or NULL. */
@@ -89,6 +92,9 @@ uint32_t names_path(struct sealer *sealer, uint32_t id);
 /* threads.c */
 void threads_add(struct sealer *sealer, const struct thread_record *record);
 
+/* NULL if there is no such thread. */
+const struct thread_copy *threads_numbered(const struct sealer *sealer, uint32_t number);
+
 /* Moves `end_ns` up to the last thing that any thread did. */
 void threads_find_end(struct sealer *sealer);
 void threads_write(struct sealer *sealer);
@@ -103,6 +109,10 @@ void tally_subtract(struct tally *tally, const struct tally *baseline);
 /* nodes.c */
 void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *node);
 void seal_open_async(struct sealer *sealer);
+
+/* rings.c */
+void seal_latest_spans(struct sealer *sealer, uint32_t number, const struct thread_copy *thread);
+void seal_freeze(struct sealer *sealer, const struct freeze_record *freeze);
 
 /* events.c */
 void seal_series(struct sealer *sealer, const struct series_record *series);

@@ -32,6 +32,7 @@ static struct odd_sums read_sums(struct tally *tally, const struct node_record *
         load_fence();
         tally->min = peek(node->min_ticks);
         tally->max = peek(node->max_ticks);
+        tally->max_end = peek(node->max_end_ticks);
         if (peek(node->timed) == tally->timed)
             break;
     }
@@ -58,6 +59,7 @@ static void fold_latest(struct tally *tally, struct odd_sums *odd, const struct 
     add_unless_there(&odd->squares, tally->timed, odd_ticks * odd_ticks);
     tally->timed++;
     tally->min = LESSER(tally->min, thread->latest_ticks);
+    tally->max_end = thread->latest_ticks > tally->max ? thread->latest_end_ticks : tally->max_end;
     tally->max = GREATER(tally->max, thread->latest_ticks);
 }
 

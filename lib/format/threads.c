@@ -18,6 +18,7 @@ static uint64_t copy_stack(struct sealer *sealer, struct thread_copy *thread, ui
     thread->latest_node = peek(latest->node);
     thread->latest_ticks = peek(latest->ticks);
     thread->latest_self_ticks = peek(latest->self_ticks);
+    thread->latest_end_ticks = peek(latest->end_ticks);
     thread->depth = POSITION_DEPTH(position);
     if (thread->depth >= STACK_FRAMES || !buffer_grow(&sealer->frames, thread->depth * sizeof(struct frame_copy))) {
         sealer->view->damaged = true;
@@ -46,7 +47,8 @@ void threads_add(struct sealer *sealer, const struct thread_record *record)
     thread->record = record;
     thread->first_frame = BUFFER_COUNT(&sealer->frames, struct frame_copy);
     thread->state = peek(record->state);
-    load_fence(); /* with the store_fence() before each change of state, in lib/record/thread.c */
+    thread->stale = peek(record->reset_ns) < sealer->view->control.reset_ns;
+    load_fence(); /* with the store_fence() before each change of either, in lib/record */
     if (thread->state > THREAD_RETIRED) {
         sealer->view->damaged = true;
         thread->state = THREAD_LIVE;
@@ -63,13 +65,17 @@ void threads_add(struct sealer *sealer, const struct thread_record *record)
     }
 }
 
+const struct thread_copy *threads_numbered(const struct sealer *sealer, uint32_t number)
+{
+    const struct thread_copy *threads = BUFFER_ITEMS(&sealer->threads, struct thread_copy);
+
+    return number < BUFFER_COUNT(&sealer->threads, struct thread_copy) && threads[number].record ? &threads[number]
+                                                                                                 : NULL;
+}
+
 static uint64_t ns_at(const struct sealer *sealer, const struct thread_copy *thread, uint64_t ticks)
 {
-    uint64_t since = ticks - thread->paired_ticks, rate = sealer->view->rate;
-
-    if (since > INT64_MAX)
-        return subtract_or_zero(thread->paired_ns, ticks_to_ns(-since, rate));
-    return narrow_or_max((uint128)thread->paired_ns + ticks_to_ns(since, rate));
+    return ns_at_ticks(ticks, thread->paired_ticks, thread->paired_ns, sealer->view->rate);
 }
 
 static void take_stamp(struct sealer *sealer, uint64_t stamp_ns, uint64_t now_ns)
@@ -82,13 +88,13 @@ static void take_stamp(struct sealer *sealer, uint64_t stamp_ns, uint64_t now_ns
 static void take_stamps(struct sealer *sealer, const struct thread_copy *thread, uint64_t now_ns)
 {
     const struct thread_record *record = thread->record;
-    uint64_t end_ticks = peek(record->ring[thread->finished % RING_ENTRIES].end_ticks);
+    const struct node_record *latest = view_record(sealer->view, thread->latest_node, RECORD_NODE);
 
     take_stamp(sealer, peek(record->stamp_ns), now_ns);
     take_stamp(sealer, peek(record->end_ns), now_ns);
     take_stamp(sealer, thread->paired_ns, now_ns);
-    if (end_ticks)
-        take_stamp(sealer, ns_at(sealer, thread, end_ticks), now_ns);
+    if (latest && !(latest->flags & NODE_ASYNC))
+        take_stamp(sealer, ns_at(sealer, thread, thread->latest_end_ticks), now_ns);
     for (uint32_t depth = 0; depth < thread->depth; depth++)
         if (frames_of(sealer, thread)[depth].begin_ticks)
             take_stamp(sealer, ns_at(sealer, thread, frames_of(sealer, thread)[depth].begin_ticks), now_ns);
@@ -124,7 +130,7 @@ static uint32_t time_open_spans(struct sealer *sealer, const struct thread_copy 
         const struct node_record *node = view_record(sealer->view, frame->node, RECORD_NODE);
 
         inner_ns += ticks_to_ns(frame->child_ticks, sealer->view->rate);
-        if (!node || node->flags & NODE_CONTEXT)
+        if (!node || frame->begin_ticks == 0)
             continue;
         frame->path = names_path(sealer, node->path);
         frame->open_ns =
@@ -180,6 +186,16 @@ static void write_shared_thread(struct sealer *sealer, uint64_t threads)
     put_number(writer, 0);
 }
 
+static void write_kept_counts(struct writer *writer, uint32_t number, const struct thread_record *record)
+{
+    if (peek(record->kept) == 0)
+        return;
+    writer_record(writer, CHUNK_KEPT);
+    put_number(writer, number);
+    put_number(writer, peek(record->kept));
+    put_number(writer, peek(record->kept_dropped));
+}
+
 void threads_write(struct sealer *sealer)
 {
     uint64_t sharing = 0;
@@ -198,4 +214,10 @@ void threads_write(struct sealer *sealer)
             write_thread(sealer, number, thread, timed_frames);
     }
     write_shared_thread(sealer, sharing);
+    for (uint32_t number = 1; number < BUFFER_COUNT(&sealer->threads, struct thread_copy); number++)
+        if (threads_numbered(sealer, number) && threads_numbered(sealer, number)->state != THREAD_RETIRED)
+            seal_latest_spans(sealer, number, threads_numbered(sealer, number));
+    for (uint32_t number = 1; number < BUFFER_COUNT(&sealer->threads, struct thread_copy); number++)
+        if (threads_numbered(sealer, number))
+            write_kept_counts(&sealer->writer, number, threads_numbered(sealer, number)->record);
 }

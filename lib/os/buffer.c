@@ -107,6 +107,24 @@ void buffer_sort(struct buffer *buffer, size_t item_bytes, int (*order)(const vo
         qsort(buffer->bytes, buffer->length / item_bytes, item_bytes, order);
 }
 
+void buffer_sort_in_place(struct buffer *buffer, size_t item_bytes, int (*order)(const void *a, const void *b))
+{
+    _Alignas(max_align_t) char held[64];
+
+    /* Shell's sort, with gaps that shrink by 5/11. */
+    for (size_t count = buffer->length / item_bytes, gap = count; gap > 1;) {
+        gap = gap < 5 ? 1 : gap * 5 / 11;
+        for (size_t next = gap; next < count; next++) {
+            size_t at = next;
+
+            memcpy(held, buffer->bytes + next * item_bytes, item_bytes);
+            for (; at >= gap && order(buffer->bytes + (at - gap) * item_bytes, held) > 0; at -= gap)
+                memcpy(buffer->bytes + at * item_bytes, buffer->bytes + (at - gap) * item_bytes, item_bytes);
+            memcpy(buffer->bytes + at * item_bytes, held, item_bytes);
+        }
+    }
+}
+
 void buffer_free(struct buffer *buffer)
 {
     give_pages(buffer->bytes, buffer->capacity);

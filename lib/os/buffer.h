@@ -27,6 +27,9 @@ const char *buffer_text(struct buffer *buffer);
 /* Sorts an array. Unlike the rest, this may call malloc. */
 void buffer_sort(struct buffer *buffer, size_t item_bytes, int (*order)(const void *a, const void *b));
 
+/* The same without malloc, for items of up to 64 bytes. Equal items may change places. */
+void buffer_sort_in_place(struct buffer *buffer, size_t item_bytes, int (*order)(const void *a, const void *b));
+
 void buffer_free(struct buffer *buffer);
 
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->bytes)

@@ -26,6 +26,11 @@ uint64_t clock_unix_ns(void)
     return read_ns(CLOCK_REALTIME);
 }
 
+uint64_t clock_thread_cpu_ns(void)
+{
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 #ifdef __x86_64__
 
 #define CLOCKSOURCE_FOLDER "/sys/devices/system/clocksource/clocksource0/"

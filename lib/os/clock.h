@@ -21,6 +21,9 @@ uint64_t clock_now_ns(void);
 /* The calendar, for saying when a run took place. */
 uint64_t clock_unix_ns(void);
 
+/* How long the calling thread has been on a CPU. */
+uint64_t clock_thread_cpu_ns(void);
+
 /* The CPU's counter if it runs evenly and agrees across cores, else the system clock. */
 enum clock_source clock_best_source(void);
 

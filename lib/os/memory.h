@@ -12,6 +12,15 @@ void *pages_map_wiped_on_fork(size_t bytes);
 
 void pages_unmap(void *pages, size_t bytes);
 
+/* Takes the page faults of writable memory now, without changing it. */
+void pages_touch(void *start, size_t bytes);
+
+/* The same for the code and constants of this library and of libc. */
+void pages_touch_code(void);
+
+/* Gives back the pages of a mapped file. They are read again if they are used. */
+void pages_forget(const void *start, size_t bytes);
+
 /* Memory that is freed all at once. Starts zeroed. Lock-free, so a fork or a signal never finds it held. */
 struct pool {
     _Atomic(struct pool_chunk *) newest;
@@ -21,5 +30,13 @@ struct pool {
 void *pool_take(struct pool *pool, size_t bytes);
 
 void pool_release(struct pool *pool);
+
+/* Touches what the pool has not handed out yet. */
+void pool_touch(struct pool *pool);
+
+/* Maps and touches memory that all pools grow into from now on. */
+void pools_set_aside(size_t bytes);
+
+bool pools_outgrew_reserve(void);
 
 #endif

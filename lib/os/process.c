@@ -32,6 +32,20 @@ struct usage usage_of_self(void)
     return usage_from(&system_usage);
 }
 
+struct thread_usage usage_of_thread(void)
+{
+    struct rusage counts = {0};
+
+    /* Its times lag by up to a scheduler tick, so the CPU time comes from the clock. */
+    getrusage(RUSAGE_THREAD, &counts);
+    return (struct thread_usage){
+        .cpu_ns = clock_thread_cpu_ns(),
+        .waits = (uint64_t)counts.ru_nvcsw,
+        .preemptions = (uint64_t)counts.ru_nivcsw,
+        .faults = (uint64_t)(counts.ru_minflt + counts.ru_majflt),
+    };
+}
+
 uint64_t random_id(void)
 {
     uint64_t id = 0;

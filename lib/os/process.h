@@ -15,6 +15,14 @@ struct usage {
 struct usage usage_from(const struct rusage *system_usage);
 struct usage usage_of_self(void);
 
+struct thread_usage {
+    uint64_t cpu_ns; /* 0 if the system does not tell */
+    uint64_t waits, preemptions, faults;
+};
+
+/* Of the calling thread. Two system calls. */
+struct thread_usage usage_of_thread(void);
+
 /* Never 0. */
 uint64_t random_id(void);
 

@@ -29,6 +29,16 @@ static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t rate)
     return narrow_or_max(((uint128)ticks * rate + RATE_ONE / 2) >> RATE_SHIFT);
 }
 
+/* The system clock at a reading of the counter, given one moment on both. */
+static inline uint64_t ns_at_ticks(uint64_t ticks, uint64_t paired_ticks, uint64_t paired_ns, uint64_t rate)
+{
+    uint64_t since = ticks - paired_ticks;
+
+    if (since > INT64_MAX)
+        return subtract_or_zero(paired_ns, ticks_to_ns(-since, rate));
+    return narrow_or_max((uint128)paired_ns + ticks_to_ns(since, rate));
+}
+
 static inline uint64_t ns_to_ticks(uint64_t ns, uint64_t rate)
 {
     return narrow_or_max((((uint128)ns << RATE_SHIFT) + rate / 2) / rate);

@@ -20,6 +20,7 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
 
     if (more->timed > 0) {
         sums->min_ns = sums->timed > 0 ? LESSER(sums->min_ns, more->min_ns) : more->min_ns;
+        sums->max_unix_ns = sums->timed == 0 || more->max_ns > sums->max_ns ? more->max_unix_ns : sums->max_unix_ns;
         sums->max_ns = GREATER(sums->max_ns, more->max_ns);
     }
     sums->count += more->count;

@@ -55,6 +55,12 @@ static void begin_snapshot(struct survey *survey, uint64_t id, struct cursor *re
     process->ordered_cost_ps = take_small(record, UINT32_MAX);
     process->fast_cost_ps = take_small(record, UINT32_MAX);
     process->dropped = take_number(record);
+    process->paused = take_number(record) != 0;
+    process->paused_ns = take_number(record);
+    process->reset_ns = take_number(record);
+    process->switched = take_text(record);
+    process->rank = take_small(record, UINT32_MAX) - 1;
+    process->id = id;
     if (record->bad)
         return;
     map_set(&survey->current, id, (uint32_t)BUFFER_COUNT(&survey->snapshots, struct snapshot));
@@ -68,6 +74,13 @@ static bool survey_chunk(struct loader *loader, struct survey *survey, uint32_t 
     struct snapshot *snapshot = snapshot_at(survey, piece.snapshot);
     struct cursor record;
 
+    if (chunk->type == CHUNK_TRACE) {
+        bool sound = true;
+
+        for (; take_record(&chunk->records, &record); sound &= !record.bad)
+            count_trace(loader, chunk->id, &record);
+        return sound && !chunk->records.bad;
+    }
     if (chunk->type != CHUNK_RUN && chunk->type != CHUNK_PROCESS && chunk->type != CHUNK_DONE) {
         if (snapshot && !snapshot->whole)
             buffer_append(&survey->pieces, &piece, sizeof piece);
@@ -93,6 +106,7 @@ static void survey_image(struct loader *loader, struct survey *survey, uint32_t 
     struct chunk chunk;
 
     reader_open(&reader, image->bytes.bytes, image->bytes.length);
+    reader.mapped = image->mapped;
     while (reader_next(&reader, &chunk))
         if (!survey_chunk(loader, survey, index, &chunk))
             reader_mark_damaged(&reader, chunk.offset);
@@ -127,6 +141,7 @@ static void choose_snapshots(struct profile *profile, struct survey *survey)
     for (uint32_t index = 0; index < BUFFER_COUNT(&chosen, struct snapshot *); index++) {
         snapshot = BUFFER_ITEMS(&chosen, struct snapshot *)[index];
         snapshot->loaded_as = index;
+        map_set(&profile->process_ids, snapshot->id, index);
         buffer_append(&profile->processes, &snapshot->process, sizeof snapshot->process);
     }
     profile->processes.failed |= chosen.failed;
@@ -158,9 +173,10 @@ static void load_piece(struct loader *loader, struct piece *piece)
     static const struct {
         enum chunk_type type;
         void (*load)(struct loader *loader, struct cursor *record);
-    } readers[] = {{CHUNK_SITES, load_site}, {CHUNK_PATHS, load_path},    {CHUNK_THREADS, load_thread},
-                   {CHUNK_NODES, load_node}, {CHUNK_SERIES, load_series}, {CHUNK_LABELS, load_label},
-                   {CHUNK_NOTES, load_note}};
+    } readers[] = {{CHUNK_SITES, load_site}, {CHUNK_PATHS, load_path},      {CHUNK_THREADS, load_thread},
+                   {CHUNK_NODES, load_node}, {CHUNK_SERIES, load_series},   {CHUNK_LABELS, load_label},
+                   {CHUNK_NOTES, load_note}, {CHUNK_PERIODS, load_period},  {CHUNK_MISSES, load_incident},
+                   {CHUNK_RINGS, load_ring}, {CHUNK_KEPT, load_kept_counts}};
     struct file_health *health = &PROFILE_ITEMS(loader->profile, images, image)[piece->image].health;
     struct cursor record;
     bool bad = false;
@@ -189,8 +205,23 @@ static int by_series_then_time(const void *left, const void *right)
     return a->series != b->series ? ORDER_OF(a->series, b->series) : ORDER_OF(a->unix_ns, b->unix_ns);
 }
 
+static int worst_first(const void *left, const void *right)
+{
+    const struct profile_incident *a = left, *b = right;
+    int by_ratio = ORDER_OF((uint128)b->duration_ns * a->deadline_ns, (uint128)a->duration_ns * b->deadline_ns);
+
+    if (!a->reason != !b->reason)
+        return a->reason ? 1 : -1;
+    return by_ratio ? by_ratio : ORDER_OF(a->end_unix_ns, b->end_unix_ns);
+}
+
 static void group_by_owner(struct profile *profile)
 {
+    buffer_sort(&profile->incidents, sizeof(struct profile_incident), worst_first);
+    for (uint32_t index = 0; index < PROFILE_COUNT(profile, rings, ring); index++)
+        if (PROFILE_ITEMS(profile, rings, ring)[index].serial == 0)
+            PROFILE_ITEMS(profile, threads, thread)
+            [PROFILE_ITEMS(profile, rings, ring)[index].thread].latest_ring = index;
     buffer_sort(&profile->nodes, sizeof(struct profile_node), by_thread_then_path);
     for (size_t index = PROFILE_COUNT(profile, nodes, node); index-- > 0;) {
         struct profile_thread *thread =
@@ -209,34 +240,27 @@ static void group_by_owner(struct profile *profile)
     }
 }
 
-static bool ran_out_of_memory(const struct profile *profile)
-{
-    return profile->images.failed || profile->runs.failed || profile->processes.failed || profile->sites.failed ||
-           profile->paths.failed || profile->threads.failed || profile->frames.failed || profile->nodes.failed ||
-           profile->series.failed || profile->samples.failed || profile->labels.failed || profile->notes.failed;
-}
-
 int profile_load(struct profile *profile)
 {
     struct loader loader = {.profile = profile};
     struct survey survey = {0};
-    struct map *maps[] = {&loader.site_ids, &loader.path_ids, &loader.thread_ids, &loader.paths,
-                          &loader.runs,     &loader.sites,    &loader.series,     &loader.labels,
-                          &loader.notes,    &survey.current,  &survey.best};
-    struct buffer *buffers[] = {&loader.local_sites, &survey.snapshots, &survey.pieces};
+    struct map *maps[] = {&loader.paths,  &loader.runs,  &loader.sites,   &loader.series,
+                          &loader.labels, &loader.notes, &survey.current, &survey.best};
+    struct buffer *buffers[] = {&survey.snapshots, &survey.pieces};
 
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
         survey_image(&loader, &survey, index);
     choose_snapshots(profile, &survey);
     order_pieces(&survey);
-    for (size_t index = 0; index < BUFFER_COUNT(&survey.pieces, struct piece) && !ran_out_of_memory(profile); index++) {
+    for (size_t index = 0; index < BUFFER_COUNT(&survey.pieces, struct piece) && !profile_lacks_memory(profile);
+         index++) {
         struct piece *piece = &BUFFER_ITEMS(&survey.pieces, struct piece)[index];
 
         loader.process = piece->process;
         if (loader.process != NO_INDEX)
             load_piece(&loader, piece);
     }
-    bool failed = ran_out_of_memory(profile);
+    bool failed = profile_lacks_memory(profile);
 
     if (!failed)
         group_by_owner(profile);

@@ -2,7 +2,7 @@
 #include "profile/loader.h"
 #include "text/hash.h"
 
-static uint64_t take_time(const struct loader *loader, struct cursor *record)
+uint64_t take_time(const struct loader *loader, struct cursor *record)
 {
     return profile_process_at(loader->profile, loader->process)->life.start_unix_ns + take_number(record);
 }
@@ -53,7 +53,8 @@ void load_series(struct loader *loader, struct cursor *record)
     if (!added)
         join_series(series, &part);
     for (uint64_t left = take_number(record); left > 0 && !record->bad; left--) {
-        struct profile_sample sample = {.series = (uint32_t)(series - PROFILE_ITEMS(profile, series, series))};
+        struct profile_sample sample = {.series = (uint32_t)(series - PROFILE_ITEMS(profile, series, series)),
+                                        .process = loader->process};
 
         sample.unix_ns = take_time(loader, record);
         sample.value = bits_double(take_number(record));

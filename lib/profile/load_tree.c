@@ -4,7 +4,7 @@
 #include "segment/histogram.h"
 #include "text/hash.h"
 
-static uint32_t take_known(const struct loader *loader, const struct map *ids, struct cursor *record)
+uint32_t take_known(const struct loader *loader, const struct map *ids, struct cursor *record)
 {
     uint32_t index = map_get(ids, pair_key(loader->process, take_small(record, UINT32_MAX)));
 
@@ -14,9 +14,9 @@ static uint32_t take_known(const struct loader *loader, const struct map *ids, s
 
 const struct profile_site *take_site(const struct loader *loader, struct cursor *record)
 {
-    uint32_t index = take_known(loader, &loader->site_ids, record);
+    uint32_t index = take_known(loader, &loader->profile->site_ids, record);
 
-    return record->bad ? NULL : &BUFFER_ITEMS(&loader->local_sites, struct profile_site)[index];
+    return record->bad ? NULL : &BUFFER_ITEMS(&loader->profile->local_sites, struct profile_site)[index];
 }
 
 /* Appends an item, and files it under the process's own id for it. */
@@ -43,7 +43,7 @@ void load_site(struct loader *loader, struct cursor *record)
     site.unit = take_text(record);
     site.category = take_text(record);
     if (!record->bad)
-        declare(loader, &loader->site_ids, id, &loader->local_sites, &site, sizeof site);
+        declare(loader, &loader->profile->site_ids, id, &loader->profile->local_sites, &site, sizeof site);
 }
 
 static bool same_site(const void *left, const void *right)
@@ -67,6 +67,7 @@ static uint32_t join_site(struct loader *loader, const struct profile_site *loca
     char *demangled = added && site->flags & LAPSE_MANGLED ? demangle(site->recorded_name) : NULL;
 
     site->name = demangled ? demangled : site->name;
+    site->flags |= local->flags & LAPSE_KEEP;
     site->unit = site->unit[0] ? site->unit : local->unit;
     site->deadline_ns = site->deadline_ns ? site->deadline_ns : local->deadline_ns;
     if (!site->file[0]) {
@@ -81,7 +82,8 @@ void load_path(struct loader *loader, struct cursor *record)
     struct profile *profile = loader->profile;
     uint32_t id = take_small(record, UINT32_MAX), parent_id = take_small(record, UINT32_MAX);
     const struct profile_site *local = take_site(loader, record);
-    struct profile_path path = {.parent = map_get(&loader->path_ids, pair_key(loader->process, parent_id)), .depth = 1};
+    struct profile_path path = {.parent = map_get(&loader->profile->path_ids, pair_key(loader->process, parent_id)),
+                                .depth = 1};
 
     if (path.parent != NO_INDEX)
         path.depth = profile_path_at(profile, path.parent)->depth + 1;
@@ -99,13 +101,14 @@ void load_path(struct loader *loader, struct cursor *record)
             return;
         map_set(&loader->paths, pair_key(path.parent, path.site), index);
     }
-    map_set(&loader->path_ids, pair_key(loader->process, id), index);
+    map_set(&loader->profile->path_ids, pair_key(loader->process, id), index);
 }
 
 void load_thread(struct loader *loader, struct cursor *record)
 {
     struct profile *profile = loader->profile;
-    struct profile_thread thread = {.process = loader->process, .first_frame = PROFILE_COUNT(profile, frames, frame)};
+    struct profile_thread thread = {
+        .process = loader->process, .first_frame = PROFILE_COUNT(profile, frames, frame), .latest_ring = NO_INDEX};
     uint32_t number = take_small(record, UINT32_MAX);
 
     thread.thread_id = take_small(record, UINT32_MAX);
@@ -115,13 +118,13 @@ void load_thread(struct loader *loader, struct cursor *record)
     thread.end_ns = take_number(record);
     thread.frame_count = take_small(record, LAPSE_MAX_DEPTH + 2);
     for (size_t index = 0; index < thread.frame_count && !record->bad; index++) {
-        struct profile_frame frame = {.path = take_known(loader, &loader->path_ids, record)};
+        struct profile_frame frame = {.path = take_known(loader, &loader->profile->path_ids, record)};
 
         frame.open_ns = take_number(record);
         buffer_append(&profile->frames, &frame, sizeof frame);
     }
     if (!record->bad)
-        declare(loader, &loader->thread_ids, number, &profile->threads, &thread, sizeof thread);
+        declare(loader, &loader->profile->thread_ids, number, &profile->threads, &thread, sizeof thread);
 }
 
 static void check_histogram(struct cursor *record)
@@ -134,13 +137,13 @@ static void check_histogram(struct cursor *record)
     }
 }
 
-void load_node(struct loader *loader, struct cursor *record)
+static void take_node(struct loader *loader, struct cursor *record, struct buffer *nodes)
 {
     struct profile_node node;
     struct sums *sums = &node.sums;
 
-    node.thread = take_known(loader, &loader->thread_ids, record);
-    node.path = take_known(loader, &loader->path_ids, record);
+    node.thread = take_known(loader, &loader->profile->thread_ids, record);
+    node.path = take_known(loader, &loader->profile->path_ids, record);
     node.flags = take_small(record, UINT32_MAX);
     sums->count = take_number(record);
     sums->timed = take_number(record);
@@ -151,6 +154,7 @@ void load_node(struct loader *loader, struct cursor *record)
     sums->squares = take_wide(record);
     sums->min_ns = take_number(record);
     sums->max_ns = take_number(record);
+    sums->max_unix_ns = take_time(loader, record);
     sums->work = take_wide(record);
     sums->open = take_number(record);
     sums->open_ns = take_wide(record);
@@ -159,5 +163,15 @@ void load_node(struct loader *loader, struct cursor *record)
     check_histogram(record);
     record->bad |= sums->fast_runs > sums->timed || sums->timed > sums->count || sums->min_ns > sums->max_ns;
     if (!record->bad)
-        buffer_append(&loader->profile->nodes, &node, sizeof node);
+        buffer_append(nodes, &node, sizeof node);
+}
+
+void load_node(struct loader *loader, struct cursor *record)
+{
+    take_node(loader, record, &loader->profile->nodes);
+}
+
+void load_period(struct loader *loader, struct cursor *record)
+{
+    take_node(loader, record, &loader->profile->periods);
 }

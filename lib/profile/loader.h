@@ -6,12 +6,10 @@
 
 struct loader {
     struct profile *profile;
-    uint32_t process;                          /* that the present chunk belongs to */
-    struct buffer local_sites;                 /* struct profile_site, as each process declared them */
-    struct map site_ids, path_ids, thread_ids; /* by process and its own id */
-    struct map paths;                          /* by parent and site */
-    struct map runs;                           /* by id */
-    struct map sites, series, labels, notes;   /* by a hash of their names */
+    uint32_t process;                        /* that the present chunk belongs to */
+    struct map paths;                        /* by parent and site */
+    struct map runs;                         /* by id */
+    struct map sites, series, labels, notes; /* by a hash of their names */
 };
 
 /* Each reads one record, and sets `record->bad` if it makes no sense. */
@@ -22,11 +20,22 @@ void load_node(struct loader *loader, struct cursor *record);
 void load_series(struct loader *loader, struct cursor *record);
 void load_label(struct loader *loader, struct cursor *record);
 void load_note(struct loader *loader, struct cursor *record);
+void load_period(struct loader *loader, struct cursor *record);
+void load_incident(struct loader *loader, struct cursor *record);
+void load_ring(struct loader *loader, struct cursor *record);
+void load_kept_counts(struct loader *loader, struct cursor *record);
+void count_trace(struct loader *loader, uint64_t process_id, struct cursor *record);
 
 void loader_add_note(struct loader *loader, struct profile_note note);
 
 /* Takes an id and gives what this process declared under it; NULL, with the record marked bad, if nothing. */
 const struct profile_site *take_site(const struct loader *loader, struct cursor *record);
+
+/* Likewise for an index. */
+uint32_t take_known(const struct loader *loader, const struct map *ids, struct cursor *record);
+
+/* Takes a time since this process started, and puts it on the calendar. */
+uint64_t take_time(const struct loader *loader, struct cursor *record);
 
 /* Finds the item of `array` that `same` matches, or appends `item` and sets `*added`. NULL without memory. */
 void *intern(struct map *map, struct buffer *array, const void *item, size_t item_bytes, uint64_t hash,

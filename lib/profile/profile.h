@@ -9,11 +9,13 @@
 #include "os/buffer.h"
 #include "os/clock.h"
 #include "profile/map.h"
+#include "text/hash.h"
 
 struct profile_image {
     struct buffer bytes;
     const char *name; /* the caller's */
     struct file_health health;
+    bool mapped; /* a large file, which is not held in memory */
 };
 
 /* What a launcher saw. */
@@ -24,7 +26,12 @@ struct profile_run {
 
 struct profile_process {
     struct life life;
-    uint64_t run_id, tick_fs, dropped;
+    uint64_t id, run_id, tick_fs, dropped;
+    uint32_t rank; /* NO_INDEX outside a parallel job */
+    bool paused;
+    uint64_t paused_ns, reset_ns; /* the second counts from its start, and is 0 for never */
+    const char *switched;         /* the patterns that turned sites off or on, for display */
+    size_t first_ring, ring_count;
     uint32_t ordered_cost_ps, fast_cost_ps;
     const char *program;
     enum clock_source clock_source;
@@ -57,12 +64,14 @@ struct profile_thread {
     uint64_t start_ns, end_ns;
     size_t first_frame, frame_count; /* its open spans, outermost first */
     size_t first_node, node_count;
+    uint32_t latest_ring; /* or NO_INDEX */
 };
 
 /* Figures that add up exactly. */
 struct sums {
     uint64_t count, timed, fast_runs, missed, open;
     uint64_t min_ns, max_ns;
+    uint64_t max_unix_ns; /* when the longest ended */
     uint128 total_ns, self_ns, squares, work, open_ns, open_self_ns;
 };
 
@@ -82,7 +91,7 @@ struct profile_series {
 };
 
 struct profile_sample {
-    uint32_t series;
+    uint32_t series, process;
     uint64_t unix_ns;
     double value;
 };
@@ -99,9 +108,58 @@ struct profile_note {
     uint64_t count;
 };
 
+/* One run of a path. */
+struct profile_span {
+    uint32_t path;
+    bool async, open;
+    uint64_t end_unix_ns, duration_ns, tag;
+    uint64_t self_ns; /* known in a ring only */
+};
+
+static inline uint64_t span_begin_unix_ns(const struct profile_span *span)
+{
+    return subtract_or_zero(span->end_unix_ns, span->duration_ns);
+}
+
+/* A thread's latest spans, in the order in which they ended, and then those that were open. */
+struct profile_ring {
+    uint32_t serial; /* of the incident that froze it; 0 for the ring at the end */
+    uint32_t thread;
+    bool wrapped; /* the thread had earlier spans */
+    size_t first_span, span_count;
+};
+
+/* A miss, which has a path, or a trigger, which has a reason. The worst misses come first, then triggers by time. */
+struct profile_incident {
+    uint32_t serial, thread, path;
+    const char *reason;
+    uint64_t end_unix_ns, duration_ns, deadline_ns, tag;
+    uint64_t cpu_ns; /* UINT64_MAX if it and the next three are unknown */
+    uint64_t waits, preemptions, faults;
+};
+
+/* The count of one thread's kept spans, marks and gauges. See profile/trace.h for the entries themselves. */
+struct profile_queue {
+    uint64_t process_id;
+    uint32_t thread_number;
+    uint64_t kept, dropped;             /* as the recorder counted them */
+    uint64_t present, next_index, gaps; /* as the files have them */
+};
+
+static inline uint64_t queue_hash(const struct profile_queue *queue)
+{
+    return hash_mix(queue->process_id, queue->thread_number);
+}
+
 /* Each buffer is an array of the struct above that has its name. Starts zeroed. */
 struct profile {
     struct buffer images, runs, processes, sites, paths, threads, frames, nodes, series, samples, labels, notes;
+    struct buffer spans, rings, incidents, queues;
+    struct buffer periods;     /* struct profile_node: the intervals between the starts of paths with a deadline */
+    struct buffer local_sites; /* struct profile_site, as each process declared them */
+
+    /* From ids in the files to indexes here. The last three are by process and its own id. */
+    struct map process_ids, queue_ids, site_ids, path_ids, thread_ids;
 };
 
 #define PROFILE_ITEMS(profile, member, type) BUFFER_ITEMS(&(profile)->member, struct profile_##type)
@@ -116,6 +174,9 @@ int profile_add_file(struct profile *profile, const char *path);
 /* Reads all that is readable in the images, and sets their health. Call it once. Returns 0 or -ENOMEM. */
 int profile_load(struct profile *profile);
 
+/* Whether an allocation for any of its parts has failed. */
+bool profile_lacks_memory(const struct profile *profile);
+
 void profile_free(struct profile *profile);
 
 static inline const struct profile_path *profile_path_at(const struct profile *profile, uint32_t path)
@@ -126,6 +187,15 @@ static inline const struct profile_path *profile_path_at(const struct profile *p
 static inline const struct profile_site *profile_site_at(const struct profile *profile, uint32_t site)
 {
     return &PROFILE_ITEMS(profile, sites, site)[site];
+}
+
+/* What a process declared under an id, or NULL. */
+static inline const struct profile_site *profile_local_site(const struct profile *profile, uint32_t process,
+                                                            uint32_t id)
+{
+    uint32_t index = map_get(&profile->site_ids, pair_key(process, id));
+
+    return index == NO_INDEX ? NULL : &PROFILE_ITEMS(profile, local_sites, site)[index];
 }
 
 static inline const struct profile_thread *profile_thread_at(const struct profile *profile, uint32_t thread)

@@ -1,5 +1,7 @@
 #include "profile/summary.h"
 
+#include "profile/trace.h"
+
 #define PS_PER_NS 1000
 #define NOT_LAUNCHED (NO_INDEX - 1)
 
@@ -111,6 +113,10 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
         summary->running_processes += life.ending == ENDING_RUNNING;
         summary->snapshot_flags |= process->flags;
         summary->dropped += process->dropped;
+        summary->paused |= process->paused;
+        summary->paused_ns = GREATER(summary->paused_ns, process->paused_ns);
+        if (process->reset_ns > 0)
+            summary->reset_unix_ns = GREATER(summary->reset_unix_ns, life.start_unix_ns + process->reset_ns);
     }
     cover_lives(&summary->life, &lives);
 
@@ -142,6 +148,18 @@ static void choose_lead(struct summary *summary, const struct profile *profile, 
     }
 }
 
+static void summarise_kept(struct summary *summary, const struct profile *profile)
+{
+    for (size_t index = 0; index < PROFILE_COUNT(profile, queues, queue); index++) {
+        const struct profile_queue *queue = &PROFILE_ITEMS(profile, queues, queue)[index];
+        uint64_t lost = trace_lost(profile, queue);
+
+        summary->kept += queue->present;
+        summary->kept_lost += lost;
+        summary->kept_gaps += queue->gaps + (lost > queue->next_index - queue->present);
+    }
+}
+
 int summarise(struct summary *summary, const struct profile *profile)
 {
     uint128 cost_ps = 0;
@@ -161,10 +179,12 @@ int summarise(struct summary *summary, const struct profile *profile)
         uint64_t spans = node->sums.count + node->sums.open;
 
         summary->spans += spans;
+        summary->missed += node->sums.missed;
         summary->fast_spans += node->sums.fast_runs;
         cost_ps += (uint128)node->sums.fast_runs * process->fast_cost_ps +
                    (uint128)(spans - node->sums.fast_runs) * process->ordered_cost_ps;
     }
+    summarise_kept(summary, profile);
     summary->cost_ns = narrow_or_max(cost_ps / PS_PER_NS);
 
     int error = summarise_lives(summary, profile);

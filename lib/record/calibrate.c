@@ -34,8 +34,10 @@ void calibrate_once(struct thread *thread)
 
     struct node *node = node_for_site(thread, 1, &site_calibration);
 
+    thread->calibrating = true;
     if (node) {
         poke(this_process->segment.header->ordered_cost_ps, span_cost_ps(thread, node, false));
         poke(this_process->segment.header->fast_cost_ps, span_cost_ps(thread, node, true));
     }
+    thread->calibrating = false;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "record/keep.h"
 #include "record/publish.h"
 #include "text/utf8.h"
 
@@ -130,6 +131,16 @@ static void add_to_series(struct series_record *series, uint64_t at_ns, double v
     owner_add(series->count, 1);
 }
 
+static void clear_series(struct series_record *series, uint64_t reset_ns)
+{
+    poke(series->count, 0);
+    poke(series->kept, 0);
+    poke(series->stride, 1);
+    poke(series->sum, double_bits(0));
+    store_fence(); /* with the load_fence() in the sealer's seal_series() */
+    poke(series->reset_ns, reset_ns);
+}
+
 static void record_sample(enum series_type type, struct lapse_site *site, double value)
 {
     KEEP_ERRNO;
@@ -142,16 +153,19 @@ static void record_sample(enum series_type type, struct lapse_site *site, double
     uint64_t now_ns = clock_now_ns();
     struct series_record *series = NULL;
 
-    if (isfinite(value))
+    if (!thread->paused && isfinite(value))
         series = find_named_record(thread, type == SERIES_MARK ? SORT_MARK : SORT_GAUGE, site, sizeof *series, &fresh);
-    else
+    else if (!thread->paused)
         process_count_dropped(1);
+    if (series && (fresh || peek(series->reset_ns) != thread->reset_ns))
+        clear_series(series, thread->reset_ns);
     if (series)
         add_to_series(series, now_ns, value);
+    if (series && peek(site->kept))
+        keep_event(thread, site, type, now_ns, value);
     if (series && fresh) {
         series->site = site->id;
         series->type = type;
-        poke(series->stride, 1);
         record_publish(&series->record, RECORD_SERIES);
     }
     poke(thread->record->stamp_ns, now_ns);

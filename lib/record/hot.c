@@ -2,6 +2,7 @@
  * Anything unusual is a tail call into stack.c, so that these functions need no stack frame. */
 #include "record/hot.h"
 
+#include "record/keep.h"
 #include "record/stack.h"
 #include "record/steps.h"
 
@@ -10,7 +11,7 @@
 /* One comparison catches a new process, a signal handler that interrupted us, and a thread on a detour. */
 ALWAYS_INLINE bool enter(struct thread *thread)
 {
-    if (unlikely(own(thread->gate) != peek(*thread->process_generation)))
+    if (unlikely(own(thread->gate) != peek(*thread->process_pass)))
         return false;
     poke(thread->gate, GATE_BUSY);
     atomic_signal_fence(memory_order_seq_cst);
@@ -20,7 +21,7 @@ ALWAYS_INLINE bool enter(struct thread *thread)
 ALWAYS_INLINE void leave(struct thread *thread)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    poke(thread->gate, thread->generation);
+    poke(thread->gate, thread->pass);
 }
 
 /* Folds the span before the one that is ending. Its values are long since ready, so this work overlaps the counter
@@ -63,6 +64,22 @@ ALWAYS_INLINE bool finish_top(struct thread *thread, uint64_t now)
     return true;
 }
 
+static HOT NEVER_INLINE void keep_and_leave(struct thread *thread, uint64_t now)
+{
+    if (likely(keep_quickly(thread, thread->unfolded, now, thread->unfolded_ticks)))
+        leave(thread);
+    else
+        keep_latest_and_leave(thread, now);
+}
+
+ALWAYS_INLINE void leave_after_finish(struct thread *thread, uint64_t now)
+{
+    if (unlikely(thread->unfolded->kept))
+        keep_and_leave(thread, now);
+    else
+        leave(thread);
+}
+
 ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
 {
     struct thread *thread = current_thread;
@@ -78,6 +95,10 @@ ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
 
     /* What follows does not wait for the reading, so it overlaps it and adds nothing to the span. */
     uint64_t now = step_read_counter(node->fast);
+
+    if (unlikely(now >= node->watch_ticks))
+        return stack_begin(site, scoped, thread);
+
     lapse_scope token = scoped ? step_make_token(thread, site->id) : 0;
 
     step_open(thread, top + 1, node, token, now);
@@ -116,7 +137,7 @@ static HOT void hot_end(lapse_scope token)
     uint64_t now = step_read_counter(thread->top->node->fast);
 
     if (likely(finish_top(thread, now)))
-        leave(thread);
+        leave_after_finish(thread, now);
     else
         stack_end_at(now, thread);
 }
@@ -138,12 +159,12 @@ static HOT void hot_next(struct lapse_site *site)
     }
     uint64_t now = step_read_counter(node->fast & top->node->fast);
 
-    if (unlikely(!finish_top(thread, now))) {
+    if (unlikely(now >= node->watch_ticks || !finish_top(thread, now))) {
         stack_next(site, thread);
         return;
     }
     step_open(thread, top, node, top->token, now);
-    leave(thread);
+    leave_after_finish(thread, now);
 }
 
 const struct lapse_impl_calls hot_calls = {

@@ -1,9 +1,15 @@
 #include "record/node.h"
 
+#include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
 #include "record/publish.h"
+#include "record/realtime.h"
 #include "record/steps.h"
+#include "segment/control.h"
+
+/* A span under a deadline is long if it takes this part of it. */
+#define LONG_SPAN_PARTS 16
 
 #define CARRY_INTERVAL (UINT64_C(1) << (CARRY_BITS - 1))
 
@@ -32,6 +38,51 @@ static struct node *make_node(struct thread *thread, const struct lapse_path *pa
     return node;
 }
 
+static const void *key_while_off(const struct lapse_site *site)
+{
+    return (const char *)site + 1;
+}
+
+static uint64_t ticks_or_never(const struct node *node, uint64_t ns)
+{
+    if (ns == 0 || ns == UINT64_MAX)
+        return UINT64_MAX;
+    return node->flags & NODE_ASYNC ? ns : ns_to_ticks(ns, peek(this_process->rate));
+}
+
+static uint64_t tightest_deadline_ns(const struct lapse_path *path)
+{
+    uint64_t tightest_ns = UINT64_MAX;
+
+    for (; path; path = path->parent)
+        if (peek(path->site->deadline_ns) > 0)
+            tightest_ns = LESSER(tightest_ns, peek(path->site->deadline_ns));
+    return tightest_ns;
+}
+
+static void apply_rules(struct thread *thread, struct node *node)
+{
+    const struct lapse_site *site = node->path->site;
+    uint64_t above_ticks = ticks_or_never(node, tightest_deadline_ns(node->path->parent));
+
+    node->kept = peek(site->kept);
+    node->off = site != &site_calibration && !control_allows(process_control(), site_shown_name(site));
+    if (node->link.key == site || node->link.key == key_while_off(site))
+        node->link.key = node->off ? key_while_off(site) : site;
+    node->deadline_ticks = ticks_or_never(node, peek(site->deadline_ns));
+    node->long_ticks =
+        above_ticks == UINT64_MAX || !recorder_settings.misses ? UINT64_MAX : above_ticks / LONG_SPAN_PARTS;
+    node->alarm_ticks = node->tagged ? 0 : LESSER(LESSER(node->deadline_ticks, node->long_ticks), LONGEST_QUICK_TICKS);
+    deadline_arrange(thread, node);
+}
+
+void nodes_apply_rules(struct thread *thread)
+{
+    for (struct node *node = thread->newest_node; node; node = node->older)
+        if (!(node->flags & (NODE_CONTEXT | NODE_PERIOD)))
+            apply_rules(thread, node);
+}
+
 static struct node *add_node(struct thread *thread, struct link link, const struct lapse_path *path, uint32_t depth,
                              uint32_t flags)
 {
@@ -44,14 +95,10 @@ static struct node *add_node(struct thread *thread, struct link link, const stru
     node->older = thread->newest_node;
     thread->newest_node = node;
     index_add(&thread->index, &thread->pool, &node->link);
-    if (flags & NODE_CONTEXT)
+    realtime_check(thread);
+    if (flags & (NODE_CONTEXT | NODE_PERIOD))
         return node;
-
-    uint64_t deadline_ns = path->site->options.deadline_ns;
-    uint64_t deadline = flags & NODE_ASYNC ? deadline_ns : ns_to_ticks(deadline_ns, peek(this_process->rate));
-
-    node->deadline_ticks = deadline_ns ? deadline : UINT64_MAX;
-    node->alarm_ticks = LESSER(node->deadline_ticks, LONGEST_QUICK_TICKS);
+    apply_rules(thread, node);
     if (path->site == &site_too_deep)
         events_note(thread, NOTE_TOO_DEEP, NULL);
     else if (path->site == &site_other)
@@ -75,6 +122,7 @@ struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_s
     const struct node *parent = thread->stack[depth - 1].node;
     struct node *node = step_find_child(thread, parent, site);
 
+    node = node ? node : index_find(&thread->index, parent, key_while_off(site), parent->link.salt + site->id);
     if (node)
         return node;
 
@@ -125,6 +173,12 @@ struct node *node_for_async(struct thread *thread, const struct lapse_path *path
     for (const struct lapse_path *outer = path->parent; outer; outer = outer->parent)
         flags |= sites_match(outer->site, path->site) ? NODE_RECURSIVE : 0;
     return add_node(thread, link, path, 0, flags);
+}
+
+struct node *node_for_period(struct thread *thread, const struct node *node)
+{
+    return add_node(thread, (struct link){.owner = node, .key = node, .hash = node->link.salt}, node->path, 0,
+                    NODE_PERIOD);
 }
 
 static _Atomic uint32_t *known_octave(const struct node *node, unsigned octave)
@@ -202,7 +256,7 @@ void node_fold_latest(struct thread *thread)
         owner_add(figures->odd_total_high, 1);
     if (timed % CARRY_INTERVAL == 0)
         carry_counts(thread, node);
-    if (timed % GEAR_WINDOW_RUNS == 0 && !(node->flags & NODE_ASYNC))
+    if (timed % GEAR_WINDOW_RUNS == 0 && !(node->flags & (NODE_ASYNC | NODE_PERIOD)))
         gear_consider(thread, node, own(step_latest(thread->record, own(thread->record->position))->end_ticks));
 }
 
@@ -235,7 +289,10 @@ static bool set_baseline(struct thread *thread, struct node *node)
     }
     copy_figures(to, from);
     poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->min_ticks)));
-    poke(to->max_ticks, GREATER(peek(to->max_ticks), peek(from->max_ticks)));
+    if (peek(from->max_ticks) > peek(to->max_ticks)) {
+        poke(to->max_end_ticks, peek(from->max_end_ticks));
+        poke(to->max_ticks, peek(from->max_ticks));
+    }
     /* Pairs with the acquire in the sealer's seal_node(). */
     atomic_store_explicit(&from->baseline, node->baseline->ref, memory_order_release);
     store_fence();
@@ -250,4 +307,31 @@ bool nodes_set_baselines(struct thread *thread)
         if (!(node->flags & NODE_CONTEXT) && !set_baseline(thread, node))
             return false;
     return true;
+}
+
+/* Async spans that are open stay so. The position stays too, so that no reader folds the latest span again. */
+static void clear(struct node *node)
+{
+    struct node_record empty = {.in_fast_gear = own(node->record->in_fast_gear)};
+
+    copy_figures(node->record, &empty);
+    poke(node->record->min_ticks, UINT64_MAX);
+    poke(node->record->max_ticks, 0);
+    node->window_start_ticks = 0;
+    for (unsigned octave = 0; octave < 2 * TICK_OCTAVES; octave++) {
+        _Atomic uint32_t *counts = known_octave(node, octave);
+
+        for (unsigned slot = 0; counts && slot < OCTAVE_BUCKETS; slot++)
+            poke(counts[slot], 0);
+    }
+}
+
+void nodes_clear(struct thread *thread)
+{
+    node_fold_latest(thread);
+    for (struct node *node = thread->newest_node; node; node = node->older) {
+        clear(node);
+        if (node->baseline)
+            clear(node->baseline);
+    }
 }

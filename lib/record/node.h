@@ -14,6 +14,14 @@ struct node *node_for_context(struct thread *thread, const struct lapse_path *pa
 
 struct node *node_for_async(struct thread *thread, const struct lapse_path *path);
 
+/* Always a new one, for the intervals between the starts of `node`. */
+struct node *node_for_period(struct thread *thread, const struct node *node);
+
+/* Brings each node into line with its site's deadline, and with whether that is kept or off. */
+void nodes_apply_rules(struct thread *thread);
+
+void nodes_clear(struct thread *thread);
+
 /* Folds the thread's latest finished span, if that is still to do. */
 void node_fold_latest(struct thread *thread);
 

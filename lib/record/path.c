@@ -60,3 +60,9 @@ const struct lapse_path *path_get(const struct lapse_path *parent, struct lapse_
 
     return path ? path : find_or_add(parent, &site_other, true);
 }
+
+void paths_touch(void)
+{
+    pages_touch(buckets, sizeof buckets);
+    pool_touch(&pool);
+}

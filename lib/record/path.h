@@ -17,6 +17,9 @@ struct lapse_path {
  * NULL only without memory. */
 const struct lapse_path *path_get(const struct lapse_path *parent, struct lapse_site *site);
 
+/* Takes the page faults of the table now. */
+void paths_touch(void);
+
 static inline uint32_t path_id(const struct lapse_path *path)
 {
     return path ? path->id : 0;

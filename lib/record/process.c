@@ -9,10 +9,13 @@
 #include "os/channel.h"
 #include "os/memory.h"
 #include "os/rate.h"
+#include "record/realtime.h"
+#include "segment/control.h"
 #include "text/utf8.h"
 
 #define OPEN_WAIT_STEP_NS 50000
 #define OPEN_WAIT_STEPS 20000
+#define SUMMONS_BITS 44
 
 enum {
     NOT_OPENED,
@@ -29,6 +32,8 @@ static struct {
     uint64_t start_ns, start_unix_ns;
     uint64_t generations, rate;
     enum clock_source source;
+    _Atomic bool paused;
+    struct control rules; /* a copy, since a child cannot see its parent's segment */
 } lineage;
 
 /* For kernels and emulators that do not wipe the pages. */
@@ -45,6 +50,7 @@ int recorder_start(const struct recorder_settings *settings)
         return -ENOMEM;
     recorder_settings = *settings;
     lineage.pid = getpid();
+    poke(lineage.paused, settings->paused);
     lineage.start_ns = clock_now_ns();
     lineage.start_unix_ns = clock_unix_ns();
     return -pthread_atfork(NULL, NULL, forget_parent);
@@ -74,6 +80,7 @@ static void describe_self(struct segment_identity *identity)
     identity->first_rate = lineage.rate;
     identity->output_before = recorder_settings.output_before;
     identity->pid = (uint32_t)getpid();
+    identity->rank_after = recorder_settings.rank_after;
     identity->clock_source = lineage.source;
     identity->clock_mode = recorder_settings.clock_mode;
     gethostname(identity->host, sizeof identity->host - 1);
@@ -101,12 +108,16 @@ static bool open_segment(void)
     describe_self(&this_process->segment.identity);
     if (!segment_create(&this_process->segment, recorder_settings.shared_root))
         return false;
+    control_copy_rules(process_control(), &lineage.rules);
+    control_pause(process_control(), peek(lineage.paused));
+    realtime_prepare();
     if (recorder_settings.launcher_secret)
         greet_launcher(&this_process->segment);
     poke(this_process->rate, lineage.rate);
     poke(this_process->rate_baseline_ns, RATE_FIRST_BASELINE_NS);
+    poke(this_process->pass, ++lineage.generations << SUMMONS_BITS);
     /* Pairs with the acquire in process_is_open(). */
-    atomic_store_explicit(&this_process->generation, ++lineage.generations, memory_order_release);
+    atomic_store_explicit(&this_process->generation, lineage.generations, memory_order_release);
     return true;
 }
 
@@ -134,4 +145,21 @@ void process_count_dropped(int64_t spans)
     /* Relaxed: a count that orders nothing. */
     if (process_is_open())
         atomic_fetch_add_explicit(&this_process->segment.header->dropped, (uint64_t)spans, memory_order_relaxed);
+}
+
+void process_summon(void)
+{
+    /* Pairs with the load in steering_catch_up(). */
+    atomic_fetch_add(&this_process->pass, 1);
+}
+
+void process_notice_epoch(uint64_t epoch)
+{
+    /* Relaxed: at worst two threads both do what follows. */
+    if (peek(this_process->noticed_epoch) == epoch)
+        return;
+    poke(lineage.paused, control_read(process_control(), 0).paused);
+    control_copy_rules(&lineage.rules, process_control());
+    process_summon();
+    poke(this_process->noticed_epoch, epoch);
 }

@@ -2,7 +2,20 @@
 
 #include <string.h>
 
+#include "record/steering.h"
+#include "segment/control.h"
+
 /* The loads of `published` pair with its stores: whoever sees the generation there may refer to the record. */
+
+static void apply_settings(struct lapse_site *site, const char *name)
+{
+    const struct recorder_settings *settings = &recorder_settings;
+
+    if (site == &site_calibration)
+        return;
+    poke(site->deadline_ns, list_deadline_ns(settings->deadlines, name, site->options.deadline_ns));
+    poke(site->kept, site->options.flags & LAPSE_KEEP || settings->keep_all || list_holds(settings->keep, name));
+}
 
 static bool write_site(struct thread *thread, struct lapse_site *site)
 {
@@ -17,12 +30,13 @@ static bool write_site(struct thread *thread, struct lapse_site *site)
 
     if (!record)
         return false;
+    apply_settings(site, texts[0]);
     record->id = site->id;
     record->renames = renames;
     record->kind = site->options.kind;
     record->line = site->options.line;
-    record->flags = (uint32_t)site->options.flags;
-    record->deadline_ns = site->options.deadline_ns;
+    record->flags = (uint32_t)site->options.flags | (peek(site->kept) ? LAPSE_KEEP : 0);
+    record->deadline_ns = peek(site->deadline_ns);
 
     char *store = record->texts;
 
@@ -58,6 +72,9 @@ int site_rename(struct lapse_site *site, const char *name)
 
     if (thread) {
         write_site(thread, site);
+        if (recorder_settings.deadlines[0] || recorder_settings.keep[0] || peek(process_control()->rule_count) > 0)
+            control_touch_rules(process_control());
+        steering_check(thread);
         thread_leave(thread);
     }
     return 0;

@@ -1,7 +1,11 @@
 #include "record/review.h"
 
+#include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
+#include "record/keep.h"
+#include "record/realtime.h"
+#include "record/steering.h"
 
 #define REVIEW_INTERVAL_NS (10 * NS_PER_MS)
 
@@ -26,6 +30,7 @@ static void keep_pair(struct thread *thread, struct clock_pair pair)
 {
     thread->reviewed = pair;
     thread->reviewed_ticks = pair.ticks;
+    keep_resync(thread);
     poke(thread->record->paired_ticks, pair.ticks);
     poke(thread->record->paired_ns, pair.ns);
     for (uint32_t depth = 1; depth <= thread_depth(thread); depth++)
@@ -61,12 +66,16 @@ static void repair_open_spans(struct thread *thread, struct clock_pair now, uint
         struct open_span *open = &thread->record->stack[depth];
         uint64_t begin = peek(open->begin_ticks);
 
+        if (begin == 0)
+            continue;
         if (begin == thread->extra[depth].reviewed_begin_ticks) {
             poke(open->begin_ticks, begin + jump);
         } else if (now.ticks - begin > longest_ticks) {
             /* It began since the last review, yet seems older than that, so it began before the jump. */
             poke(open->begin_ticks, now.ticks - LESSER(now.ticks - (begin + jump), longest_ticks));
         }
+        if (thread->extra[depth].tagged_begin_ticks == begin)
+            thread->extra[depth].tagged_begin_ticks = peek(open->begin_ticks);
     }
 }
 
@@ -93,6 +102,7 @@ uint64_t review_if_due(struct thread *thread, uint64_t now_ticks)
     if (jump) {
         repair_open_spans(thread, now, jump);
         events_note(thread, NOTE_CLOCK_JUMP, NULL);
+        deadlines_forget_starts(thread);
         thread->anchor = now;
         now_ticks = now.ticks;
     } else {
@@ -101,6 +111,8 @@ uint64_t review_if_due(struct thread *thread, uint64_t now_ticks)
     keep_pair(thread, now);
     thread->reviewed_ticks = now_ticks; /* other spans may end on this same reading */
     gear_shift_all_down(thread);
+    realtime_check(thread);
+    steering_check(thread);
     if (thread->reviews < NAMING_REVIEWS) {
         thread->reviews++;
         thread_refresh_system_name(thread->record);

@@ -1,5 +1,5 @@
 /* A thread's look at the system clock, at the first span that ends 10 ms or more after the last look. It refines the
- * counter's rate, and repairs the open spans if the counter jumped. */
+ * counter's rate, repairs the open spans if the counter jumped, and applies changes to the control. */
 #ifndef LAPSE_RECORD_REVIEW_H
 #define LAPSE_RECORD_REVIEW_H
 

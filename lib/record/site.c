@@ -140,6 +140,13 @@ struct lapse_site *site_named(const char *name)
     return site_get(name, NULL);
 }
 
+void sites_touch(void)
+{
+    pages_touch(buckets, sizeof buckets);
+    pages_touch(&pool, sizeof pool);
+    pool_touch(&pool);
+}
+
 bool sites_match(const struct lapse_site *a, const struct lapse_site *b)
 {
     return a == b || (a->name_hash == b->name_hash && a->options.kind == b->options.kind &&

@@ -18,6 +18,8 @@ struct lapse_site {
     _Atomic uint64_t published;                 /* the generation of the segment that has its record */
     _Atomic(const struct lapse_site *) renamed; /* the site whose name it is shown by, or NULL */
     _Atomic uint32_t renames;
+    _Atomic uint64_t deadline_ns; /* these two follow the user's variables too, and are set as it is published */
+    _Atomic bool kept;
     lapse_site_options options; /* no string is NULL */
 };
 
@@ -36,6 +38,9 @@ static inline const char *site_shown_name(const struct lapse_site *site)
 
     return renamed ? renamed->name : site->name;
 }
+
+/* Takes the page faults of the table now. */
+void sites_touch(void);
 
 /* Whether a report would show the two as one. */
 bool sites_match(const struct lapse_site *a, const struct lapse_site *b);

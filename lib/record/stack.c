@@ -1,9 +1,13 @@
 #include "record/stack.h"
 
 #include "record/async.h"
+#include "record/deadline.h"
 #include "record/events.h"
+#include "record/flight.h"
+#include "record/keep.h"
 #include "record/node.h"
 #include "record/review.h"
+#include "record/steering.h"
 #include "record/steps.h"
 
 static bool is_timed(const struct thread *thread, uint32_t depth)
@@ -18,7 +22,9 @@ static lapse_scope token_at(const struct thread *thread, uint32_t depth)
 
 static bool top_is_overflow(const struct thread *thread)
 {
-    return is_timed(thread, thread_depth(thread)) && thread_top_node(thread)->path->overflow;
+    const struct node *node = thread_top_node(thread);
+
+    return node->path && node->path->overflow && !(node->flags & NODE_CONTEXT);
 }
 
 static void push(struct thread *thread, struct node *node, lapse_scope token, uint64_t now_ticks)
@@ -26,14 +32,31 @@ static void push(struct thread *thread, struct node *node, lapse_scope token, ui
     step_open(thread, thread->top + 1, node, token, now_ticks);
 }
 
+static void push_untimed(struct thread *thread, struct node *node, lapse_scope token)
+{
+    thread->extra[thread_depth(thread) + 1].untimed_token = token;
+    push(thread, node, TOKEN_UNTIMED, 0);
+}
+
+/* A span that is not recorded still gets a frame, so that those inside it have their true paths.
+ * `now_ticks` is 0 if the clock has not been read. */
+static void open_span(struct thread *thread, struct node *node, lapse_scope token, uint64_t now_ticks)
+{
+    if (thread->paused || node->off) {
+        push_untimed(thread, node, token);
+        return;
+    }
+    now_ticks = now_ticks ? now_ticks : step_read_clock(thread, node->fast);
+    push(thread, node, token,
+         now_ticks >= node->watch_ticks ? deadline_watch_start(thread, node, now_ticks) : now_ticks);
+}
+
 static bool push_context(struct thread *thread, const struct lapse_path *path, lapse_scope token)
 {
     struct node *node = thread_depth(thread) < LAPSE_MAX_DEPTH ? node_for_context(thread, path) : NULL;
 
-    if (node) {
-        thread->extra[thread_depth(thread) + 1].untimed_token = token;
-        push(thread, node, TOKEN_UNTIMED, 0);
-    }
+    if (node)
+        push_untimed(thread, node, token);
     return node != NULL;
 }
 
@@ -47,16 +70,12 @@ static void discard_top(struct thread *thread)
     owner_add(open[-1].child_ticks, peek(open->child_ticks));
 }
 
-/* Returns the time at which it ended, which differs from `now_ticks` if the counter jumped. */
-static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
+static void log_top(struct thread *thread, uint64_t now_ticks)
 {
     struct node *node = thread_top_node(thread);
     const struct open_span *open = thread->top->open;
-
-    node_fold_latest(thread);
-    now_ticks = review_if_due(thread, now_ticks);
-
     uint64_t ticks = now_ticks - peek(open->begin_ticks), child_ticks = peek(open->child_ticks);
+    uint64_t own_tag = thread_tag(thread, thread_depth(thread));
 
     if (ticks > LONGEST_TICKS) {
         events_note(thread, NOTE_CLOCK_JUMP, NULL);
@@ -67,13 +86,35 @@ static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
     if (ticks > LONGEST_QUICK_TICKS)
         node_fold_latest(thread);
     if (ticks > node->deadline_ticks)
-        owner_add(node->record->missed, 1);
+        deadline_missed(thread, node, now_ticks, ticks, own_tag != NO_TAG ? own_tag : thread_tag(thread, 1));
+    if (ticks > node->long_ticks)
+        flight_note_long_span(thread);
+    if (node->kept)
+        keep_span(thread, node, now_ticks, ticks, own_tag);
+}
+
+/* Ends the top frame, timed or not. Returns when, which differs from `now_ticks` if the counter jumped. */
+static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
+{
+    if (is_timed(thread, thread_depth(thread))) {
+        node_fold_latest(thread);
+        now_ticks = review_if_due(thread, now_ticks);
+        if (thread->paused)
+            steering_account_pause(thread, now_ticks);
+    }
+    /* The review may have found that it began during a pause. */
+    if (is_timed(thread, thread_depth(thread)))
+        log_top(thread, now_ticks);
+    else
+        discard_top(thread);
     return now_ticks;
 }
 
 /* Counts a span that gets no frame. Its time stays in the top frame. */
 static void count_excess(struct thread *thread)
 {
+    if (thread->paused)
+        return;
     if (top_is_overflow(thread))
         owner_add(thread_top_node(thread)->record->untimed, 1);
     else
@@ -96,14 +137,21 @@ static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool sc
     }
     lapse_scope token = scoped ? step_make_token(thread, node->path->site->id) : 0;
 
-    push(thread, node, token, step_read_clock(thread, node->fast));
+    open_span(thread, node, token, 0);
     return token;
+}
+
+/* With every site off there are no reviews, so this is where the thread learns that one is on again. */
+static struct thread *checked(struct thread *entered)
+{
+    steering_check(entered);
+    return entered;
 }
 
 lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *entered)
 {
     KEEP_ERRNO;
-    struct thread *thread = entered ? entered : thread_enter_or_drop();
+    struct thread *thread = entered ? checked(entered) : thread_enter_or_drop();
 
     if (!thread)
         return 0;
@@ -117,12 +165,12 @@ lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *ent
 static void replace_top(struct thread *thread, struct lapse_site *site)
 {
     uint32_t depth = thread_depth(thread);
-    lapse_scope token = thread->stack[depth].token;
-    uint64_t now_ticks = step_read_clock(thread, false);
+    lapse_scope token = token_at(thread, depth);
+    uint64_t now_ticks = is_timed(thread, depth) ? step_read_clock(thread, false) : 0;
     struct node *node = node_for_site(thread, depth, site);
 
     if (node)
-        push(thread, node, token, finish_top(thread, now_ticks));
+        open_span(thread, node, token, finish_top(thread, now_ticks));
     else
         process_count_dropped(1);
 }
@@ -130,27 +178,19 @@ static void replace_top(struct thread *thread, struct lapse_site *site)
 void stack_next(struct lapse_site *site, struct thread *entered)
 {
     KEEP_ERRNO;
-    struct thread *thread = entered ? entered : thread_enter_or_drop();
+    struct thread *thread = entered ? checked(entered) : thread_enter_or_drop();
 
     if (!thread)
         return;
 
     uint32_t depth = thread_depth(thread);
 
-    if (thread->excess_depth > 0) {
+    if (thread->excess_depth > 0)
         count_excess(thread);
-    } else if (is_timed(thread, depth)) {
+    else if (depth > 0 && TOKEN_SITE(token_at(thread, depth)) != TOKEN_CONTEXT)
         replace_top(thread, site);
-    } else if (depth > 0 && TOKEN_SITE(token_at(thread, depth)) != TOKEN_CONTEXT) {
-        lapse_scope token = token_at(thread, depth); /* of a span that the parent process began */
-
-        discard_top(thread);
+    else
         begin(thread, site, false);
-        if (thread_depth(thread) == depth)
-            thread->stack[depth].token = token;
-    } else {
-        begin(thread, site, false);
-    }
     thread_leave(thread);
 }
 
@@ -189,12 +229,9 @@ static uint64_t unwind_to(struct thread *thread, uint32_t depth, uint64_t now_ti
 
 static void end_frame(struct thread *thread, uint32_t depth)
 {
-    uint64_t now_ticks = unwind_to(thread, depth, step_read_clock(thread, false), true);
+    bool needs_clock = is_timed(thread, depth) || depth < thread_depth(thread);
 
-    if (is_timed(thread, depth))
-        finish_top(thread, now_ticks);
-    else
-        discard_top(thread);
+    finish_top(thread, unwind_to(thread, depth, needs_clock ? step_read_clock(thread, false) : 0, true));
 }
 
 static void end_plain(struct thread *thread)
@@ -218,7 +255,7 @@ static void end_absent_scope(struct thread *thread, lapse_scope token)
         if (strayed->token == token) {
             strayed->token = 0;
             process_count_dropped(-1);
-            async_record(thread, strayed->path, subtract_or_zero(clock_now_ns(), strayed->begin_ns), 0);
+            async_record(thread, strayed->path, (struct async_span){strayed->begin_ns, clock_now_ns(), 0, NO_TAG});
             return;
         }
     }
@@ -287,14 +324,36 @@ void stack_add_work(uint64_t amount)
         return;
 
     struct node *node = thread_top_node(thread);
+    bool timed = is_timed(thread, thread_depth(thread));
+    bool skipped = !timed && (thread->paused || (node->path && !(node->flags & NODE_CONTEXT)));
 
     /* Under a context, the work belongs to the span that another thread is timing. */
-    if (!is_timed(thread, thread_depth(thread)))
+    if (!timed && !skipped)
         node = node->path ? node_for_async(thread, node->path) : NULL;
-    if (node)
-        owner_add_wide(&node->record->work, amount);
-    else
+    if (!node)
         process_count_dropped(1);
+    else if (!skipped && (timed || !node->off))
+        owner_add_wide(&node->record->work, amount);
+    thread_leave(thread);
+}
+
+void stack_tag(uint64_t tag)
+{
+    KEEP_ERRNO;
+    struct thread *thread = thread_enter();
+
+    if (!thread)
+        return;
+
+    struct frame_extra *extra = &thread->extra[thread_depth(thread)];
+    struct node *node = thread_top_node(thread);
+
+    if (thread->excess_depth == 0) {
+        extra->tag = tag;
+        extra->tagged_begin_ticks = peek(thread->top->open->begin_ticks);
+        node->tagged = node->kept;
+        node->alarm_ticks = node->tagged ? 0 : node->alarm_ticks;
+    }
     thread_leave(thread);
 }
 

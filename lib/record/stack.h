@@ -14,6 +14,7 @@ void stack_end(lapse_scope token, struct thread *entered);
 void stack_end_at(uint64_t now_ticks, struct thread *entered);
 
 void stack_add_work(uint64_t amount);
+void stack_tag(uint64_t tag);
 const struct lapse_path *stack_context(void);
 lapse_scope stack_enter_context(const struct lapse_path *context);
 

@@ -95,8 +95,10 @@ ALWAYS_INLINE void step_fold(const struct thread *thread, struct node_record *fi
 
     if (unlikely(ticks < own(figures->min_ticks)))
         poke(figures->min_ticks, ticks);
-    if (unlikely(ticks > own(figures->max_ticks)))
+    if (unlikely(ticks > own(figures->max_ticks))) {
+        poke(figures->max_end_ticks, own(step_latest(thread->record, own(thread->record->position))->end_ticks));
         poke(figures->max_ticks, ticks);
+    }
     store_fence();
     owner_add(figures->odd_total, odd);
     store_fence();

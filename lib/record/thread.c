@@ -7,14 +7,15 @@
 #include "record/node.h"
 #include "record/review.h"
 #include "record/stack.h"
+#include "record/steering.h"
 #include "text/hash.h"
 #include "text/utf8.h"
 
-static const _Atomic uint64_t no_generation;
-struct thread no_thread = {.gate = GATE_DETOUR, .process_generation = &no_generation};
+static const _Atomic uint64_t no_pass;
+struct thread no_thread = {.gate = GATE_DETOUR, .process_pass = &no_pass};
 
 /* Stands in while a thread gets its state, so that a signal handler finds it busy. */
-static struct thread attaching = {.gate = GATE_BUSY, .process_generation = &no_generation};
+static struct thread attaching = {.gate = GATE_BUSY, .process_pass = &no_pass};
 
 _Thread_local struct thread *current_thread = &no_thread;
 
@@ -60,6 +61,8 @@ static void on_thread_exit(void *unused)
         return;
     if (thread->exiting) {
         release(thread);
+        atomic_fetch_sub(&this_process->live_threads, 1); /* with the load in helper_tend() */
+        recorder_settings.tend_helper();
         return;
     }
     /* Wait one round, for the spans in other keys' destructors. */
@@ -107,7 +110,7 @@ static struct thread *make_thread(void)
         return NULL;
     }
     poke(thread->gate, GATE_BUSY);
-    thread->process_generation = &this_process->generation;
+    thread->process_pass = &this_process->pass;
     thread->generation = peek(this_process->generation);
     thread->on_system_clock = this_process->segment.identity.clock_source == CLOCK_SOURCE_SYSTEM;
     thread->async_owner.link.salt = salt_of(UINT32_MAX);
@@ -152,6 +155,7 @@ static struct thread *claim_thread(void)
     store_name(record, "");
     thread_refresh_system_name(record);
     review_start(thread);
+    steering_start(thread);
     store_fence(); /* with the load_fence() in the sealer: a live thread has all its baselines */
     if (own_row)
         poke(record->state, THREAD_LIVE);
@@ -181,6 +185,9 @@ static NEVER_INLINE struct thread *attach(struct thread *inherited)
         calibrate_once(thread);
         if (inherited != &no_thread)
             stack_inherit(thread, inherited);
+        steering_catch_up(thread);
+        atomic_fetch_add(&this_process->live_threads, 1); /* with the load in helper_tend() */
+        recorder_settings.tend_helper();
     }
     pthread_setcancelstate(cancel_state, NULL);
     return thread;
@@ -196,6 +203,7 @@ struct thread *thread_enter(void)
         return attach(thread);
     poke(thread->gate, GATE_BUSY);
     atomic_signal_fence(memory_order_seq_cst);
+    steering_check(thread);
     return thread;
 }
 
@@ -210,8 +218,21 @@ struct thread *thread_enter_or_drop(void)
 
 void thread_leave(struct thread *thread)
 {
+    bool detour = thread->excess_depth > 0 || thread->on_system_clock || thread->paused;
+
     atomic_signal_fence(memory_order_seq_cst);
-    poke(thread->gate, thread->excess_depth > 0 || thread->on_system_clock ? GATE_DETOUR : thread->generation);
+    poke(thread->gate, detour ? GATE_DETOUR : thread->pass);
+}
+
+uint64_t thread_tag(const struct thread *thread, uint32_t outermost)
+{
+    for (uint32_t depth = thread_depth(thread); depth >= GREATER(outermost, 1); depth--) {
+        uint64_t begin_ticks = peek(thread->stack[depth].open->begin_ticks);
+
+        if (begin_ticks != 0 && thread->extra[depth].tagged_begin_ticks == begin_ticks)
+            return thread->extra[depth].tag;
+    }
+    return NO_TAG;
 }
 
 void thread_set_name(const char *name)

@@ -16,14 +16,19 @@ struct node {
     struct link link;
     struct node_record *record;
     uint64_t alarm_ticks; /* a longer span takes the slow path */
+    uint64_t watch_ticks; /* so does a begin from this time on */
     uint32_t ref;
-    bool fast;
+    bool fast, kept;
+    bool off; /* its key is then changed, so that the hot path does not find it */
     const struct lapse_path *path;
     _Atomic uint32_t *octaves[TICK_OCTAVES];
     _Atomic uint32_t **carries;
     struct node *older, *next_fast, *baseline;
+    struct watch *watch;
+    uint64_t long_ticks; /* a longer span matters to a deadline above it */
     uint64_t deadline_ticks, window_start_ticks, window_self_ticks;
     uint32_t flags, newest_octave;
+    bool tagged; /* it is kept and has had a tag, which only the slow path writes */
 };
 
 /* A scope's token has its site's id in the low bits. These ids are no site's. */
@@ -39,8 +44,9 @@ struct frame {
 };
 
 struct frame_extra {
-    lapse_scope untimed_token;     /* what ends a frame whose token is TOKEN_UNTIMED */
-    uint64_t reviewed_begin_ticks; /* its begin at the last review: if unchanged, it was open then */
+    lapse_scope untimed_token;        /* what ends a frame whose token is TOKEN_UNTIMED */
+    uint64_t reviewed_begin_ticks;    /* its begin at the last review: if unchanged, it was open then */
+    uint64_t tag, tagged_begin_ticks; /* the tag belongs to the frame that has this begin */
 };
 
 /* A scope whose parent ended first. Its own end may still come. */
@@ -52,14 +58,28 @@ struct strayed_scope {
 
 #define STRAYED_SCOPES 64U
 
-/* Values of `gate` that no generation has. */
+/* A thread's place in its queue of kept spans. */
+struct keeper {
+    struct trace_record *record;
+    uint64_t used, last_ticks;
+    uint64_t room; /* 0 while the next entry must pair the clocks first */
+    struct trace_page *page;
+    uint32_t pages;
+};
+
+struct frozen {
+    struct freeze_record *record;
+    uint32_t serial;
+};
+
+/* Values of `gate` that no pass has. */
 #define GATE_BUSY UINT64_MAX         /* inside lapse: a call now comes from a signal handler */
 #define GATE_DETOUR (UINT64_MAX - 1) /* every call takes the slow path */
 
 struct thread {
-    /* The hot path runs only while this equals the process's generation. Atomic for signal handlers alone. */
+    /* The hot path runs only while this equals the process's pass. Atomic for signal handlers alone. */
     _Atomic uint64_t gate;
-    const _Atomic uint64_t *process_generation;
+    const _Atomic uint64_t *process_pass;
     struct frame *top;
     uint64_t token_salt;
     struct thread_record *record;
@@ -67,10 +87,12 @@ struct thread {
     uint64_t unfolded_ticks, unfolded_self_ticks;
     struct index index;
     uint64_t reviewed_ticks, review_interval_ticks;
+    uint64_t pass; /* the last that it has caught up with */
+    struct keeper keeper;
 
     uint64_t generation;
-    bool on_system_clock;
-    bool exiting;
+    uint64_t epoch, rule_epoch, paused_ns, reset_ns; /* of the control, as it last applied that */
+    bool on_system_clock, paused, calibrating, exiting;
     uint32_t number, reviews, event_records;
     uint64_t excess_depth;              /* open spans that have no frame */
     struct clock_pair reviewed, anchor; /* the anchor is the first pair since the last jump */
@@ -79,6 +101,9 @@ struct thread {
     struct record_cursor cursor;
     uint32_t strayed_count;
     struct strayed_scope strayed[STRAYED_SCOPES];
+    struct watch *watches;
+    struct frozen frozen[2 * MOST_MISSES];
+    struct finished_span long_spans[LONG_SPANS];
     struct node root, async_owner;
     struct frame stack[STACK_FRAMES];
     struct frame_extra extra[STACK_FRAMES];
@@ -97,6 +122,9 @@ void thread_leave(struct thread *thread);
 
 /* thread_enter() for a call that has something to record: a failure counts as one dropped. */
 struct thread *thread_enter_or_drop(void);
+
+/* The tag of the innermost open span that has one, down to depth `outermost`; else NO_TAG. */
+uint64_t thread_tag(const struct thread *thread, uint32_t outermost);
 
 void thread_set_name(const char *name);
 void thread_refresh_system_name(struct thread_record *record);

@@ -117,6 +117,10 @@ static void add_recorded_note(struct buffer *notes, const struct profile_note *n
         buffer_printf(notes, "Spans nested more than %d deep; the deeper ones are counted in '(too deep)'.",
                       LAPSE_MAX_DEPTH);
         break;
+    case NOTE_RESERVE_SPENT:
+        buffer_add(notes, "Real-time mode used up the memory that it had touched, so later spans may have taken page "
+                          "faults. Give it more, as with --realtime-memory 128M.");
+        break;
     default:
         buffer_printf(notes, "A newer lapse left a note here (code %u); upgrade to read it.", (unsigned)note->code);
     }
@@ -156,6 +160,35 @@ static void add_process_notes(struct buffer *notes, const struct summary *summar
     }
 }
 
+static void add_steering_notes(struct buffer *notes, const struct page *page)
+{
+    const struct summary *summary = &page->summary;
+    const char *switched = "";
+
+    for (uint32_t index = 0; index < PROFILE_COUNT(page->profile, processes, process) && !*switched; index++)
+        switched = profile_process_at(page->profile, index)->switched;
+    if (summary->paused || summary->paused_ns > 0) {
+        buffer_printf(
+            notes, "Recording was paused for %s; spans that began then are left out, and that time counts as unseen.",
+            say_duration(summary->paused_ns).text);
+        end_note(notes);
+    }
+    if (summary->reset_unix_ns > 0) {
+        buffer_printf(notes, "The figures were reset %s into the run, and are of spans that ended after that.",
+                      say_duration(page_time_ns(page, summary->reset_unix_ns)).text);
+        end_note(notes);
+    }
+    if (*switched) {
+        buffer_printf(notes,
+                      "Sites were switched off or on by name (%s). While one was off, its time fell to its parent.",
+                      switched);
+        end_note(notes);
+    }
+    if (summary->kept_lost > 0)
+        add_note(notes, "Some kept spans were lost, because the disk was full or the drain fell behind. The figures "
+                        "here still count every span. Keep fewer sites, or raise --trace-buffer.");
+}
+
 void notes_gather(struct buffer *notes, const struct page *page)
 {
     const struct profile *profile = page->profile;
@@ -167,7 +200,7 @@ void notes_gather(struct buffer *notes, const struct page *page)
             add_note(notes, ".");
         }
     }
-    if (summary->spans == 0 && summary->complete)
+    if (summary->spans == 0 && summary->complete && !summary->paused && summary->reset_unix_ns == 0)
         add_note(
             notes,
             summary->life.ending == ENDING_RUNNING
@@ -176,6 +209,7 @@ void notes_gather(struct buffer *notes, const struct page *page)
                   "code built with -llapse. This program may use neither, be built with LAPSE_DISABLE or with Kokkos's "
                   "libdl support off, have cleared its environment, or have ended before its first span.");
     add_process_notes(notes, summary);
+    add_steering_notes(notes, page);
     if (percent_of(summary->cost_ns, summary->life.wall_ns * (uint128)GREATER(summary->threads, 1)) >= COSTLY_PERCENT)
         add_note(notes, "Measuring took a noticeable share of this run, and is included in the times. Move the most "
                         "frequent spans out of inner loops.");

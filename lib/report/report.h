@@ -9,6 +9,7 @@
 struct report_options {
     struct selection selection;
     bool by_thread;
+    bool misses; /* explain them, in place of the tables of spans */
     bool json;
     bool wide; /* every column, every label, and names in full */
     bool colour;
@@ -23,5 +24,7 @@ int report_write(FILE *stream, const struct profile *profile, const struct repor
 
 /* Appends a sentence on what is wrong with an image that is not sound, and what to do about it. */
 void report_describe_health(struct buffer *out, const struct profile_image *image);
+
+const char *kind_word(lapse_kind kind);
 
 #endif

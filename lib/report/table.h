@@ -22,6 +22,17 @@ size_t room_after(const struct page *page, size_t used);
 /* Puts `lead` and `text` and ends the line, breaking at spaces and indenting past `lead`. */
 void put_paragraph(struct page *page, enum style style, const char *lead, const char *text);
 
+void put_heading(struct page *page, const char *heading);
+
+/* put_paragraph() for a line that was built in a buffer, which it empties. */
+void put_line(struct page *page, const char *lead, struct buffer *line);
+
+/* How many of a section's `count` items to show. end_section() says how many were left out. */
+size_t items_to_show(const struct page *page, size_t count);
+void end_section(struct page *page, size_t left_out);
+
+void add_thread_title(const struct page *page, struct buffer *line, const struct profile_thread *thread);
+
 #define TABLE_COLUMNS 12
 
 /* Right-aligned figures, then a name. With the name last, no name can push a figure out of line. */

@@ -2,44 +2,17 @@
 #include <string.h>
 #include <time.h>
 
+#include "report/flight.h"
 #include "report/spans.h"
 #include "report/table.h"
 #include "report/units.h"
 
-/* Without --wide, a section longer than this says how much it left out. */
-#define SECTION_ITEMS 12
 #define STACK_LINES 16
 #define FEW_LABELS 2
 
 static const char *plural(uint64_t count, const char *one, const char *several)
 {
     return count == 1 ? one : several;
-}
-
-static void put_heading(struct page *page, const char *heading)
-{
-    put_styled(page, STYLE_STRONG, heading);
-    buffer_add(&page->out, "\n");
-}
-
-static void put_line(struct page *page, const char *lead, struct buffer *line)
-{
-    put_paragraph(page, STYLE_STRONG, lead, buffer_text(line));
-    page->out.failed |= line->failed;
-    line->length = 0;
-}
-
-static size_t items_to_show(const struct page *page, size_t count)
-{
-    return page->options->wide ? count : LESSER(count, SECTION_ITEMS);
-}
-
-static void end_section(struct page *page, size_t left_out)
-{
-    if (left_out > 0)
-        buffer_printf(&page->out, " and %s more; `lapse report --wide` lists them all\n", say_count(left_out).text);
-    buffer_add(&page->out, "\n");
-    page_spill(page);
 }
 
 static void add_ending(struct buffer *line, const struct life *life)
@@ -68,6 +41,8 @@ static void put_overview(struct page *page, struct buffer *line)
     put_fitted(page, STYLE_PLAIN, life->command, room_after(page, strlen("Program  ")));
     buffer_add(&page->out, "\n");
     add_ending(line, life);
+    if (summary->paused && life->ending == ENDING_RUNNING)
+        buffer_add(line, ", with recording paused");
     if (summary->runs > 1)
         buffer_printf(line, "; %s runs", say_count(summary->runs).text);
     if (summary->processes > 1)
@@ -107,19 +82,13 @@ static void put_coverage(struct page *page, struct buffer *line)
                   say_percent(percent_of(summary->cost_ns, summary->life.wall_ns)).text, say_count(summary->spans).text,
                   plural(summary->spans, "span", "spans"));
     put_line(page, "Cost     ", line);
-}
-
-static void add_thread_title(const struct page *page, struct buffer *line, const struct profile_thread *thread)
-{
-    const struct profile_process *process = profile_process_at(page->profile, thread->process);
-
-    if (thread->thread_id == 0)
-        buffer_printf(line, "%s ended %s", say_count(thread->threads).text,
-                      plural(thread->threads, "thread", "threads"));
-    else
-        buffer_printf(line, "%s (%u)", thread->name, thread->thread_id);
-    if (page->summary.processes > 1)
-        buffer_printf(line, " of %s (%u)", process->program, process->life.pid);
+    if (summary->kept + summary->kept_lost == 0)
+        return;
+    buffer_printf(line, "%s spans and events for `lapse export`", say_count(summary->kept).text);
+    if (summary->kept_lost > 0)
+        buffer_printf(line, "; %s more were lost, in %s %s", say_count(summary->kept_lost).text,
+                      say_count(summary->kept_gaps).text, plural(summary->kept_gaps, "gap", "gaps"));
+    put_line(page, "Kept     ", line);
 }
 
 static void put_stack(struct page *page, const struct profile_thread *thread)
@@ -156,6 +125,32 @@ static void put_open_spans(struct page *page, struct buffer *line)
         add_thread_title(page, line, thread);
         put_line(page, " ", line);
         put_stack(page, thread);
+    }
+    if (count > 0)
+        end_section(page, count - items_to_show(page, count));
+}
+
+static void put_spans_before_death(struct page *page, struct buffer *line)
+{
+    size_t count = 0;
+
+    for (uint32_t index = 0; index < PROFILE_COUNT(page->profile, threads, thread); index++) {
+        const struct profile_thread *thread = profile_thread_at(page->profile, index);
+        const struct life *life = &profile_process_at(page->profile, thread->process)->life;
+        /* A lost process in a run that went well most likely left by _exit or exec. */
+        bool died = life->ending == ENDING_SIGNAL ||
+                    (life->ending == ENDING_LOST &&
+                     (page->summary.life.ending != ENDING_EXIT || page->summary.life.status != 0));
+
+        if (!died || thread->end_ns < life->wall_ns || !latest_ring(page->profile, index) ||
+            ++count > items_to_show(page, SIZE_MAX))
+            continue;
+        if (count == 1)
+            put_heading(page, "Last spans");
+        buffer_add(line, "thread ");
+        add_thread_title(page, line, thread);
+        put_line(page, " ", line);
+        put_last_spans(page, latest_ring(page->profile, index), life->start_unix_ns + life->wall_ns);
     }
     if (count > 0)
         end_section(page, count - items_to_show(page, count));
@@ -311,11 +306,17 @@ void text_report(struct page *page)
     if (page->summary.spans > 0)
         put_coverage(page, &line);
     end_section(page, 0);
-    put_open_spans(page, &line);
-    put_views(page, &line);
-    put_series(page, SERIES_GAUGE);
-    put_series(page, SERIES_MARK);
-    put_labels(page, &line);
+    put_deadlines(page);
+    if (page->options->misses) {
+        put_incidents(page);
+    } else {
+        put_open_spans(page, &line);
+        put_spans_before_death(page, &line);
+        put_views(page, &line);
+        put_series(page, SERIES_GAUGE);
+        put_series(page, SERIES_MARK);
+        put_labels(page, &line);
+    }
     put_notes(page);
     buffer_free(&line);
 }

@@ -171,13 +171,55 @@ void lapse_thread_name(const char *name)
         serving_copy()->thread_name(name);
 }
 
+void lapse_tag(uint64_t tag)
+{
+    if (active_calls())
+        serving_copy()->tag(tag);
+}
+
+void lapse_async_tag(lapse_async *span, uint64_t tag)
+{
+    if (active_calls())
+        serving_copy()->async_tag(span, tag);
+}
+
+void lapse_trigger(const char *reason)
+{
+    if (active_calls())
+        serving_copy()->trigger(reason);
+}
+
+void lapse_pause(void)
+{
+    if (active_calls())
+        serving_copy()->pause(true);
+}
+
+void lapse_resume(void)
+{
+    if (active_calls())
+        serving_copy()->pause(false);
+}
+
+void lapse_reset(void)
+{
+    if (active_calls())
+        serving_copy()->reset();
+}
+
+int lapse_switch(const char *pattern, int on)
+{
+    return active_calls() ? serving_copy()->switch_sites(pattern ? pattern : "", on) : 0;
+}
+
 int lapse_start(const lapse_start_options *options)
 {
     lapse_start_options whole;
 
-    if (!read_options(&whole, sizeof whole, options, offsetof(lapse_start_options, output) + sizeof(char *)))
+    if (!read_options(&whole, sizeof whole, options, BYTES_THROUGH(lapse_start_options, flags)) ||
+        whole.flags & ~(uint64_t)(LAPSE_PAUSED | LAPSE_TRACE | LAPSE_REALTIME))
         return -E2BIG;
-    return active_calls() ? 0 : serving_copy()->start(whole.output);
+    return active_calls() ? 0 : serving_copy()->start(&whole);
 }
 
 int lapse_recording(void)

@@ -6,11 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "format/output.h"
+#include "format/drain.h"
 #include "format/seal.h"
 #include "os/channel.h"
 #include "os/message.h"
 #include "record/thread.h"
+#include "runtime/helper.h"
 
 /* Well above the numbers that a program gets, so that its own descriptors are as without lapse. */
 #define HELD_FD_FROM 700
@@ -43,8 +44,7 @@ void finish_at_exit(void)
 
 static int save(const struct buffer *image)
 {
-    struct output output = {recorder_settings.output, recorder_settings.run_id, recorder_settings.output_before,
-                            OUTPUT_JOIN_CONCURRENT};
+    struct output output = own_output();
     struct stat status;
     int error = output_save(&output, image);
     bool shut_out = error == -EACCES || error == -EPERM || error == -ENOENT;
@@ -83,6 +83,7 @@ static bool save_own_profile(void)
 
     view.ending = this_process->segment.header->ending;
     image_begin(&image, recorder_settings.run_id);
+    drain_seal(&image, &view);
     image.failed |= error || seal_view(&image, &view);
     view_close(&view);
     /* Forked children mostly leave by _exit, which saves nothing. */
@@ -93,8 +94,10 @@ static bool save_own_profile(void)
 
     bool saved = !error || cope_with_failure(&image, error);
 
-    if (saved)
-        remove_orphans(recorder_settings.shared_root, &orphans);
+    if (saved) {
+        remove_orphans(recorder_settings.shared_root, &orphans, recorder_settings.output);
+        output_remove_checkpoint(recorder_settings.output, this_process->segment.identity.process_id);
+    }
     buffer_free(&image);
     buffer_free(&orphans);
     return saved;
@@ -117,6 +120,7 @@ static void finish(int status, void *unused)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     if (!has_profile() || segment->identity.pid != (uint32_t)getpid())
         return;
+    helper_dismiss();
     threads_refresh_system_names();
     segment->header->ending =
         (struct segment_ending){ENDING_EXIT, (uint32_t)status % 256, clock_now_ns(), usage_of_self()};

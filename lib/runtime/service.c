@@ -2,8 +2,10 @@
 
 #include "record/async.h"
 #include "record/events.h"
+#include "record/flight.h"
 #include "record/publish.h"
 #include "record/stack.h"
+#include "record/steering.h"
 #include "runtime/snapshot.h"
 #include "runtime/start.h"
 
@@ -25,6 +27,12 @@ const struct service own_service = {
     .label = events_label,
     .note = events_text_note,
     .thread_name = thread_set_name,
+    .tag = stack_tag,
+    .async_tag = async_tag,
+    .trigger = flight_trigger,
+    .pause = steering_pause,
+    .reset = steering_reset,
+    .switch_sites = steering_switch,
     .snapshot_take = snapshot_take,
     .snapshot_row = snapshot_row,
     .snapshot_find = snapshot_find,

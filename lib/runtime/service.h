@@ -3,6 +3,8 @@
 #ifndef LAPSE_RUNTIME_SERVICE_H
 #define LAPSE_RUNTIME_SERVICE_H
 
+#include <stdbool.h>
+
 #include <lapse/lapse.h>
 
 struct service {
@@ -10,7 +12,7 @@ struct service {
 
     /* Reads the environment, the first time. Returns the span calls, or NULL while not recording. */
     const struct lapse_impl_calls *(*wake)(void);
-    int (*start)(const char *output);
+    int (*start)(const lapse_start_options *options);
 
     lapse_site *(*site_get)(const char *name, const lapse_site_options *options);
     int (*site_rename)(lapse_site *site, const char *name);
@@ -26,6 +28,13 @@ struct service {
     void (*label)(const char *key, const char *value);
     void (*note)(const char *text);
     void (*thread_name)(const char *name);
+
+    void (*tag)(uint64_t tag);
+    void (*async_tag)(lapse_async *span, uint64_t tag);
+    void (*trigger)(const char *reason);
+    void (*pause)(bool paused);
+    void (*reset)(void);
+    int (*switch_sites)(const char *pattern, bool on);
 
     int (*snapshot_take)(lapse_snapshot **snapshot);
     int (*snapshot_row)(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures);

@@ -7,7 +7,7 @@
 /* Starts if the environment asks for it. Returns the span calls, or NULL while not recording. */
 const struct lapse_impl_calls *start_if_asked(void);
 
-/* lapse_start(). `output` may be NULL. */
-int start_by_call(const char *output);
+/* lapse_start(), with whole options. */
+int start_by_call(const lapse_start_options *options);
 
 #endif

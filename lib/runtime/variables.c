@@ -5,16 +5,31 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/clock.h"
 #include "os/shared.h"
+#include "segment/layout.h"
+#include "text/amounts.h"
+#include "text/lists.h"
 #include "text/words.h"
 
 #define PREFIX "LAPSE_"
 
+#define USUAL_MISSES 8
+#define USUAL_TRACE_BYTES (UINT64_C(32) << 20)
+#define LEAST_SIZE_BYTES (UINT64_C(64) << 10)
+#define MOST_SIZE_BYTES (UINT64_C(512) << 20)
+#define SIZES "a size from 64K to 512M"
+#define LEAST_CHECKPOINT_NS (10 * NS_PER_MS)
+
 const char *const clock_mode_words[] = {"auto", "ordered", "fast", "system", NULL};
 
-static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE, NULL};
-static const char *const known[] = {VARIABLE_OUT,         VARIABLE_CLOCK,        VARIABLE_SHM_DIR, VARIABLE_QUIET,
-                                    VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE, VARIABLE_RUN,     NULL};
+static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
+                                       VARIABLE_TRACE, VARIABLE_PAUSED,      NULL};
+static const char *const known[] = {
+    VARIABLE_OUT,         VARIABLE_CLOCK,        VARIABLE_SHM_DIR,  VARIABLE_QUIET,
+    VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE, VARIABLE_RUN,      VARIABLE_DEADLINE,
+    VARIABLE_MISSES,      VARIABLE_TRACE,        VARIABLE_KEEP,     VARIABLE_TRACE_BUFFER,
+    VARIABLE_PAUSED,      VARIABLE_CHECKPOINT,   VARIABLE_REALTIME, NULL};
 
 const char *variable_text(const char *name)
 {
@@ -37,6 +52,71 @@ bool variable_path(const char *name, char path[PATH_MAX])
     if (value)
         snprintf(path, PATH_MAX, "%.*s", (int)strlen(value) - (value[strlen(value) - 1] == '\r'), value);
     return value != NULL;
+}
+
+bool variable_misses(uint32_t *misses)
+{
+    const char *text = variable_text(VARIABLE_MISSES);
+    size_t length = text ? word_trim(&text) : 0;
+    bool sound = text && strspn(text, "0123456789") == length && strtoull(text, NULL, 10) <= MOST_MISSES;
+
+    *misses = sound ? (uint32_t)strtoull(text, NULL, 10) : USUAL_MISSES;
+    return sound || !text;
+}
+
+static bool read_size(const char *text, uint64_t *bytes, uint64_t usual_bytes)
+{
+    bool sound =
+        text && amount_bytes(text, strlen(text), bytes) && *bytes >= LEAST_SIZE_BYTES && *bytes <= MOST_SIZE_BYTES;
+
+    *bytes = sound ? *bytes : usual_bytes;
+    return sound || !text;
+}
+
+bool variable_trace_bytes(uint64_t *bytes)
+{
+    return read_size(variable_text(VARIABLE_TRACE_BUFFER), bytes, USUAL_TRACE_BYTES);
+}
+
+bool variable_realtime_bytes(uint64_t *bytes)
+{
+    const char *text = variable_text(VARIABLE_REALTIME);
+    int on = text ? word_switch(text) : 0;
+
+    return read_size(on < 0 ? text : NULL, bytes, on == 1 ? USUAL_REALTIME_BYTES : 0);
+}
+
+bool variable_checkpoint_ns(uint64_t *ns)
+{
+    const char *text = variable_text(VARIABLE_CHECKPOINT);
+    bool sound = text && amount_duration(text, strlen(text), NS_PER_S, ns) && (*ns == 0 || *ns >= LEAST_CHECKPOINT_NS);
+
+    *ns = sound ? *ns : 0;
+    return sound || !text;
+}
+
+static bool list_fits(const char *name)
+{
+    return !variable_text(name) || strlen(variable_text(name)) < LIST_BYTES;
+}
+
+static bool deadlines_are_sound(void)
+{
+    const char *list = variable_text(VARIABLE_DEADLINE);
+
+    for (struct list_entry entry; list && list_next_deadline(&list, &entry);)
+        continue;
+    return !list || !*list;
+}
+
+uint32_t variable_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (variable_text(names[index]))
+            return (uint32_t)(strtoul(variable_text(names[index]), NULL, 10) % INT32_MAX);
+    return UINT32_MAX;
 }
 
 void variable_shared_root(char root[PATH_MAX])
@@ -93,6 +173,30 @@ static unsigned complain_of_value(const char *name, const char *choices, void (*
     return 1;
 }
 
+static unsigned check_amounts(void (*complain)(const char *sentence))
+{
+    uint32_t count;
+    uint64_t amounts[3];
+    const struct {
+        const char *name, *choices;
+        bool sound;
+    } checks[] = {
+        {VARIABLE_DEADLINE, "NAME=TIME with a unit, such as slot=500us,decode=0.2ms", deadlines_are_sound()},
+        {VARIABLE_DEADLINE, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_DEADLINE)},
+        {VARIABLE_KEEP, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_KEEP)},
+        {VARIABLE_MISSES, "a number from 0 to 32", variable_misses(&count)},
+        {VARIABLE_TRACE_BUFFER, SIZES, variable_trace_bytes(&amounts[0])},
+        {VARIABLE_REALTIME, "1, 0 or " SIZES, variable_realtime_bytes(&amounts[1])},
+        {VARIABLE_CHECKPOINT, "the time between checkpoints, such as 30s, and 10ms at least",
+         variable_checkpoint_ns(&amounts[2])},
+    };
+    unsigned impossible = 0;
+
+    for (size_t index = 0; index < COUNT_OF(checks); index++)
+        impossible += checks[index].sound ? 0 : complain_of_value(checks[index].name, checks[index].choices, complain);
+    return impossible;
+}
+
 unsigned variables_check(void (*complain)(const char *sentence))
 {
     const char *clock = variable_text(VARIABLE_CLOCK);
@@ -106,5 +210,5 @@ unsigned variables_check(void (*complain)(const char *sentence))
     for (const char *const *name = switches; *name; name++)
         if (variable_text(*name) && word_switch(variable_text(*name)) < 0)
             impossible += complain_of_value(*name, "1 or 0 (or yes, no, on, off)", complain);
-    return impossible;
+    return impossible + check_amounts(complain);
 }

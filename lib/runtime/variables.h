@@ -11,6 +11,16 @@
 #define VARIABLE_QUIET "LAPSE_QUIET"
 #define VARIABLE_NO_ADAPTERS "LAPSE_NO_ADAPTERS"
 #define VARIABLE_KOKKOS_FENCE "LAPSE_KOKKOS_FENCE"
+#define VARIABLE_DEADLINE "LAPSE_DEADLINE"
+#define VARIABLE_MISSES "LAPSE_MISSES"
+#define VARIABLE_TRACE "LAPSE_TRACE"
+#define VARIABLE_KEEP "LAPSE_KEEP"
+#define VARIABLE_TRACE_BUFFER "LAPSE_TRACE_BUFFER"
+#define VARIABLE_PAUSED "LAPSE_PAUSED"
+#define VARIABLE_CHECKPOINT "LAPSE_CHECKPOINT"
+#define VARIABLE_REALTIME "LAPSE_REALTIME"
+
+#define USUAL_REALTIME_BYTES (UINT64_C(32) << 20)
 
 /* Set by `lapse run` alone: the run's id and the launcher's secret, in hex, with a colon between. */
 #define VARIABLE_RUN "LAPSE_RUN"
@@ -25,6 +35,15 @@ bool variable_is_on(const char *name);
 
 /* A path, without the carriage return that a script saved on Windows leaves. Returns false if it is unset. */
 bool variable_path(const char *name, char path[PATH_MAX]);
+
+/* Each gives the usual value if its variable is unset or impossible, and returns false for the latter. */
+bool variable_misses(uint32_t *misses);
+bool variable_trace_bytes(uint64_t *bytes);
+bool variable_realtime_bytes(uint64_t *bytes);
+bool variable_checkpoint_ns(uint64_t *ns);
+
+/* The rank that mpirun or srun gave this process, or UINT32_MAX. */
+uint32_t variable_rank(void);
 
 /* Where segments are kept. */
 void variable_shared_root(char root[PATH_MAX]);

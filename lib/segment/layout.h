@@ -17,9 +17,9 @@
 #define SEGMENT_MAGIC UINT64_C(0x676573657370616c) /* "lapseseg" */
 #define SEGMENT_VERSION 1U
 
-#define BLOCK_BYTES ((size_t)16 << 10)
+#define BLOCK_BYTES ((size_t)32 << 10)
 #define BLOCK_LINES ((uint32_t)(BLOCK_BYTES / CACHE_LINE_BYTES))
-#define SEGMENT_MAX_BLOCKS 65536U /* 1 GiB */
+#define SEGMENT_MAX_BLOCKS 32768U /* 1 GiB */
 
 /* Ids run past the public limits by the "(other)" paths and by races that were lost. */
 #define SITE_ID_BITS 17
@@ -37,7 +37,7 @@ struct segment_identity {
     struct file_version output_before; /* the output as the run found it */
     uint32_t pid;
     uint32_t clock_source, clock_mode;
-    uint32_t reserved;
+    uint32_t rank_after; /* its rank in a parallel job, plus one; 0 outside any */
     char host[72];
     char program[64];
     char command[2048];
@@ -52,6 +52,25 @@ struct segment_ending {
     struct usage usage;
 };
 
+#define RULE_SLOTS 64
+#define RULE_BYTES 128
+#define MOST_MISSES 32
+
+/* A slot of the incident table: how bad the miss was, then the incident's serial number. 0 is empty. */
+#define INCIDENT_SERIAL(slot) ((uint32_t)(slot))
+
+/* See segment/control.h. */
+struct control {
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t epoch;
+    _Atomic uint64_t pause, changed_ns, reset_ns;
+    _Atomic uint64_t rule_epoch, rule_count;
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t incidents[2 * MOST_MISSES];
+    struct rule {
+        _Atomic uint64_t verdict; /* its place among the changes, then a bit for on; 0 until it is written */
+        _Atomic uint64_t pattern[RULE_BYTES / 8];
+    } rules[RULE_SLOTS];
+};
+
 struct segment_header {
     uint64_t magic;
     uint32_t version, version_check; /* the second is the complement of the first */
@@ -61,8 +80,10 @@ struct segment_header {
     _Atomic uint64_t rate;    /* the best so far */
     _Atomic uint64_t dropped; /* by any thread, with an atomic add */
     _Atomic uint32_t ordered_cost_ps, fast_cost_ps;
-    _Atomic uint32_t spilled; /* some blocks are in private memory */
-    _Atomic uint32_t saved;   /* the process wrote its own profile */
+    _Atomic uint32_t spilled;       /* some blocks are in private memory */
+    _Atomic uint32_t saved;         /* the process wrote its own profile */
+    _Atomic uint64_t trace_tickets; /* how many pages of kept spans have been begun */
+    struct control control;
 };
 
 /* ---- Records ---- */
@@ -76,6 +97,8 @@ enum record_tag {
     RECORD_SERIES,
     RECORD_LABEL,
     RECORD_NOTE,
+    RECORD_FREEZE,
+    RECORD_TRACE,
 };
 
 /* A record exists from the release store of its tag. A zero tag ends the block. */
@@ -84,7 +107,7 @@ struct record {
     uint32_t lines;
 };
 
-#define SITE_PUBLIC_FLAGS (LAPSE_MANGLED | LAPSE_LAUNCH)
+#define SITE_PUBLIC_FLAGS (LAPSE_MANGLED | LAPSE_LAUNCH | LAPSE_KEEP)
 
 /* In a segment only: lapse's own spans, which measure what a span costs. */
 #define SITE_CALIBRATION (1U << 31)
@@ -108,17 +131,19 @@ struct path_record {
 
 /* Frame 0 is the top of the tree, and one more holds "(too deep)". */
 #define STACK_FRAMES (LAPSE_MAX_DEPTH + 2)
-#define RING_ENTRIES 64U
+#define RING_ENTRIES 256U
 
 /* A thread's position is its count of finished spans and its depth in one word, so one store ends a span. */
 #define DEPTH_BITS 10
 #define POSITION_DEPTH(position) ((uint32_t)(position) & ((1U << DEPTH_BITS) - 1))
 #define POSITION_FINISHED(position) ((position) >> DEPTH_BITS)
 
+/* A frame that is not timed has a begin of 0. */
 struct open_span {
     _Atomic uint64_t node, begin_ticks, child_ticks;
 };
 
+/* For an async node, these are nanoseconds. */
 struct finished_span {
     _Atomic uint64_t node, end_ticks, ticks, self_ticks;
 };
@@ -141,9 +166,11 @@ struct thread_record {
     _Atomic uint64_t start_ns, end_ns;
     _Atomic uint64_t paired_ticks, paired_ns; /* one moment on both clocks, since the last jump */
     _Atomic uint64_t stamp_ns;                /* of the latest event that is not in ticks */
+    _Atomic uint64_t reset_ns; /* of the last reset that it applied; until it has, its nodes count as empty */
     _Atomic uint64_t given_name[THREAD_NAME_WORDS];
     _Atomic uint64_t system_name[SYSTEM_THREAD_NAME_BYTES / 8]; /* any thread may refresh this */
     _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t position;
+    _Atomic uint64_t kept, kept_dropped; /* the first includes the second */
     _Alignas(32) struct finished_span ring[RING_ENTRIES];
     struct open_span stack[STACK_FRAMES];
 };
@@ -168,6 +195,7 @@ struct node_record {
     struct wide_sum odd_squares;
     _Atomic uint64_t min_ticks, max_ticks;
 
+    _Atomic uint64_t max_end_ticks;
     struct wide_sum work;
     /* Async spans begun less those ended here, and likewise their begin times. They wrap, and only their sums over
      * all threads mean anything. */
@@ -190,6 +218,7 @@ struct series_record {
     struct record record;
     uint32_t site, type;
     _Atomic uint64_t count, stride, kept;
+    _Atomic uint64_t reset_ns; /* as in thread_record */
     _Atomic uint64_t last_ns, last, least, most, sum;
     struct series_sample {
         _Atomic uint64_t at_ns, value;
@@ -213,6 +242,41 @@ struct note_record {
     _Atomic uint64_t count;
 };
 
+#define LONG_SPANS 16U
+#define FROZEN_FRAMES 32U
+#define UNKNOWN_CPU UINT64_MAX
+
+/* One thread's latest spans when an incident came. It counts while the control's table holds its serial. */
+struct freeze_record {
+    struct record record;
+    uint32_t thread;
+    _Atomic uint64_t serial; /* 0 while the rest changes */
+    _Atomic uint64_t paired_ticks, paired_ns, thread_start_ns, frozen_ticks;
+
+    /* On the thread where it happened, one of the first two is set. */
+    _Atomic uint64_t node, reason_site;
+    _Atomic uint64_t end_ticks, ticks, deadline_ns, tag;
+    _Atomic uint64_t cpu_ns, waits, preemptions, faults;
+
+    _Atomic uint64_t finished, frame_count;
+    struct finished_span ring[RING_ENTRIES], long_spans[LONG_SPANS];
+    struct open_span frames[FROZEN_FRAMES]; /* the innermost ones */
+};
+
+#define TRACE_WORDS ((BLOCK_BYTES - 2 * CACHE_LINE_BYTES) / 8)
+
+/* See segment/trace_page.h. */
+struct trace_record {
+    struct record record;
+    uint32_t thread;
+    _Atomic uint64_t ticket;      /* orders the pages; 0 while one is being turned */
+    _Atomic uint64_t first_index; /* how many spans its thread had kept, or failed to, before it */
+    _Atomic uint64_t used;
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t drained; /* the one field that the drain writes */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t words[TRACE_WORDS];
+};
+
+_Static_assert(sizeof(struct trace_record) == BLOCK_BYTES, "the drain finds pages at the starts of blocks");
 _Static_assert(sizeof(struct segment_header) <= BLOCK_BYTES, "the header is one block");
 _Static_assert(sizeof(struct thread_record) <= BLOCK_BYTES, "a record lies within one block");
 

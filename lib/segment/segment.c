@@ -136,7 +136,30 @@ static int map_shared_block(struct segment *segment, uint32_t number, char **blo
     if (!mapping)
         return -errno;
     *block = mapping + (number - extent_first_block(extent)) * BLOCK_BYTES;
-    return shared_reserve(*block, BLOCK_BYTES);
+    return number < segment->ready_blocks ? 0 : shared_reserve(*block, BLOCK_BYTES);
+}
+
+void segment_set_aside(struct segment *segment, size_t bytes)
+{
+    uint32_t wanted = (uint32_t)LESSER(bytes / BLOCK_BYTES, SEGMENT_MAX_BLOCKS);
+    char *block;
+
+    pages_touch(segment->blocks, wanted * sizeof *segment->blocks);
+    if (segment->path[0]) {
+        while (segment->ready_blocks < wanted && map_shared_block(segment, segment->ready_blocks, &block) == 0)
+            segment->ready_blocks++;
+    } else if ((segment->private_reserve = pages_map(wanted * BLOCK_BYTES))) {
+        pages_touch(segment->header, BLOCK_BYTES);
+        pages_touch(segment->private_reserve, wanted * BLOCK_BYTES);
+        segment->ready_blocks = wanted;
+    }
+}
+
+static char *private_block(const struct segment *segment, uint32_t number)
+{
+    bool ready = segment->private_reserve && number < segment->ready_blocks;
+
+    return ready ? segment->private_reserve + number * BLOCK_BYTES : pages_map(BLOCK_BYTES);
 }
 
 static bool take_block(struct segment *segment, struct record_cursor *cursor)
@@ -156,7 +179,7 @@ static bool take_block(struct segment *segment, struct record_cursor *cursor)
         poke(segment->header->spilled, 1);
         if (!atomic_exchange(&segment->spilled, true))
             say_private(segment->path, error);
-        block = pages_map(BLOCK_BYTES);
+        block = private_block(segment, number);
         if (!block)
             return false;
     }

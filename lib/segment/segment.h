@@ -5,19 +5,21 @@
 #include "segment/layout.h"
 
 /* Extent 0 and extent 1 have this many blocks; each later one has twice as many as the one before. */
-#define FIRST_EXTENT_BLOCKS 16U
+#define FIRST_EXTENT_BLOCKS 8U
 #define SEGMENT_EXTENTS 13
 
 /* All of this is private memory. */
 struct segment {
     struct segment_identity identity;
     struct segment_header *header;
-    char path[PATH_MAX];  /* "" if the whole segment is private */
-    uint32_t file_blocks; /* how many the file can hold */
+    char path[PATH_MAX];   /* "" if the whole segment is private */
+    uint32_t file_blocks;  /* how many the file can hold */
+    uint32_t ready_blocks; /* how many have their pages already */
     _Atomic uint32_t block_count;
     _Atomic bool spilled;
     _Atomic(char *) extents[SEGMENT_EXTENTS];
     _Atomic(char *) *blocks;
+    char *private_reserve; /* holds the ready blocks of a private segment */
 };
 
 /* One thread's place in its newest block. Starts zeroed. */
@@ -29,6 +31,9 @@ struct record_cursor {
 /* Makes the segment for `segment->identity` under `root`, or else in private memory, with one line that says why.
  * Returns false if there is no memory of either sort. */
 bool segment_create(struct segment *segment, const char *root);
+
+/* Gives the first `bytes` of the segment their pages now, as far as there is room. Call it before any record. */
+void segment_set_aside(struct segment *segment, size_t bytes);
 
 /* Returns a zeroed record that readers cannot see yet, or NULL. It must be published before the cursor's next one
  * is taken. `ref` may be NULL. */

@@ -2,6 +2,10 @@
 #ifndef LAPSE_SEGMENT_TERMS_H
 #define LAPSE_SEGMENT_TERMS_H
 
+#include <stdint.h>
+
+#define NO_TAG UINT64_MAX
+
 enum ending {
     ENDING_LOST, /* gone, and nobody saw how */
     ENDING_EXIT,
@@ -26,6 +30,7 @@ enum note_code {
     NOTE_TOO_MANY_NAMES,
     NOTE_TOO_MANY_PATHS,
     NOTE_TOO_DEEP,
+    NOTE_RESERVE_SPENT, /* real-time mode ran out of the memory that it had touched */
     NOTE_CODES,
 };
 
@@ -39,6 +44,7 @@ enum node_flag {
     NODE_RECURSIVE = 2, /* within a span of the same site, whose total holds this time already */
     NODE_CONTEXT = 4,   /* segment only: a place in the tree that this thread does not time */
     NODE_BASELINE = 8,  /* segment only: see node_record */
+    NODE_PERIOD = 16,   /* its "spans" are the intervals between the starts of its path */
 };
 
 #endif

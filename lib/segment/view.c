@@ -18,10 +18,25 @@ static size_t least_record_bytes(uint32_t tag)
     static const size_t bytes[] = {
         sizeof(struct site_record),  sizeof(struct path_record),   sizeof(struct thread_record),
         sizeof(struct node_record),  sizeof(struct octave_record), sizeof(struct series_record),
-        sizeof(struct label_record), sizeof(struct note_record),
+        sizeof(struct label_record), sizeof(struct note_record),   sizeof(struct freeze_record),
+        sizeof(struct trace_record),
     };
 
     return tag - RECORD_SITE < COUNT_OF(bytes) ? bytes[tag - RECORD_SITE] : SIZE_MAX;
+}
+
+static void read_control(struct segment_view *view, const struct control *control, uint64_t now_ns)
+{
+    char pattern[RULE_BYTES];
+    size_t length = 0;
+
+    view->control = control_read(control, now_ns);
+    for (size_t slot = 0; slot < COUNT_OF(view->incidents); slot++)
+        view->incidents[slot] = INCIDENT_SERIAL(peek(control->incidents[slot]));
+    for (size_t index = 0; index < RULE_SLOTS && length < sizeof view->switched; index++)
+        if (control_rule(control, index, pattern))
+            length += (size_t)snprintf(view->switched + length, sizeof view->switched - length, "%s'%s'",
+                                       length ? ", " : "", pattern);
 }
 
 static void read_changing_fields(struct segment_view *view, const struct segment_header *header)
@@ -29,6 +44,9 @@ static void read_changing_fields(struct segment_view *view, const struct segment
     uint64_t first_rate = view->identity.first_rate, rate = peek(header->rate);
     uint32_t ordered = peek(header->ordered_cost_ps), fast = peek(header->fast_cost_ps);
 
+    /* Pairs with the increment in turn_page(). */
+    view->trace_tickets = atomic_load(&header->trace_tickets);
+    read_control(view, &header->control, view->ending.end_ns);
     if (rate < first_rate / 2 || rate / 2 > first_rate || ordered > LARGEST_COST_PS || fast > LARGEST_COST_PS) {
         view->damaged = true;
         view->rate = first_rate;
@@ -42,12 +60,10 @@ static void read_changing_fields(struct segment_view *view, const struct segment
 
 int view_of_own(struct segment_view *view, const struct segment *segment)
 {
-    uint32_t count = peek(segment->block_count);
-
-    *view = (struct segment_view){.identity = segment->identity, .changing = true};
+    *view = (struct segment_view){.identity = segment->identity, .changing = true, .fd = -1};
     view->ending = (struct segment_ending){ENDING_RUNNING, 0, clock_now_ns(), usage_of_self()};
     read_changing_fields(view, segment->header);
-    for (uint32_t number = 0; number < count; number++) {
+    for (uint32_t number = 0, count = peek(segment->block_count); number < count; number++) {
         /* Pairs with the release in take_block(). */
         const char *block = atomic_load_explicit(&segment->blocks[number], memory_order_acquire);
         buffer_append(&view->blocks, &block, sizeof block);
@@ -75,19 +91,22 @@ static void read_header(struct segment_view *view, const struct segment_header *
     if (hash_bytes(identity, sizeof *identity) != header->identity_hash || identity->first_rate == 0) {
         guess_identity(view);
         view->rate = identity->first_rate;
+        view->trace_tickets = UINT64_MAX;
         return;
     }
     identity->host[sizeof identity->host - 1] = '\0';
     identity->program[sizeof identity->program - 1] = '\0';
     identity->command[sizeof identity->command - 1] = '\0';
     identity->output[sizeof identity->output - 1] = '\0';
-    read_changing_fields(view, header);
     view->saved = peek(header->saved) == 1;
     view->partial = peek(header->spilled) == 1;
     if (ending->how <= ENDING_SIGNAL && subtract_or_zero(ending->end_ns, identity->start_ns) < LONGEST_RUN_NS)
         view->ending = *ending;
     else
         view->damaged = true;
+    if (view->changing && view->ending.how == ENDING_LOST)
+        view->ending = (struct segment_ending){.how = ENDING_RUNNING, .end_ns = clock_now_ns()};
+    read_changing_fields(view, header);
 }
 
 /* Only blocks that have pages are touched: reading a hole would allocate it, and fault on a full tmpfs. */
@@ -122,28 +141,39 @@ static int map_blocks(struct segment_view *view, int fd)
     return error;
 }
 
-int view_of_file(struct segment_view *view, int fd, struct segment_name name)
+int view_refresh(struct segment_view *view)
 {
     struct segment_header header = {0};
+    struct segment_name name = {view->identity.run_id, view->identity.process_id};
+    struct stat status;
 
-    *view = (struct segment_view){.changing = shared_owner_lives(fd)};
-    if (pread(fd, &header, sizeof header, 0) < 0)
+    /* In this order, so that the blocks hold all that the header tells of. */
+    view->changing = shared_owner_lives(view->fd);
+    if (pread(view->fd, &header, sizeof header, 0) < 0 || fstat(view->fd, &status) != 0)
         return -errno;
     if (header.magic == SEGMENT_MAGIC && header.version == ~header.version_check && header.version != SEGMENT_VERSION)
         return -EPROTO;
+    if (view->file_bytes != (uint64_t)status.st_blocks * 512) {
+        view_close(view);
 
-    int error = map_blocks(view, fd);
+        int error = map_blocks(view, view->fd);
 
-    if (error)
-        return error;
+        if (error)
+            return error;
+        view->file_bytes = (uint64_t)status.st_blocks * 512;
+    }
     if (header.magic == 0 && view->blocks.length == 0)
         return -ENODATA;
     read_header(view, &header);
     view->identity.run_id = name.run_id;
     view->identity.process_id = name.process_id;
-    if (view->changing && view->ending.how == ENDING_LOST)
-        view->ending = (struct segment_ending){.how = ENDING_RUNNING, .end_ns = clock_now_ns()};
     return 0;
+}
+
+int view_of_file(struct segment_view *view, int fd, struct segment_name name)
+{
+    *view = (struct segment_view){.identity = {.run_id = name.run_id, .process_id = name.process_id}, .fd = fd};
+    return view_refresh(view);
 }
 
 void view_close(struct segment_view *view)
@@ -151,6 +181,7 @@ void view_close(struct segment_view *view)
     if (view->mapping)
         munmap(view->mapping, view->mapped_bytes);
     view->mapping = NULL;
+    view->mapped_bytes = view->file_bytes = 0;
     buffer_free(&view->blocks);
 }
 
@@ -191,9 +222,30 @@ const void *view_record(const struct segment_view *view, uint64_t ref, enum reco
     return record && tag_of(record) == tag && sound_lines(record, ref, tag) ? record : NULL;
 }
 
+bool view_block_is_used(const struct segment_view *view, uint32_t number)
+{
+    const struct record *first = record_at(view, (uint64_t)number * BLOCK_LINES);
+
+    return first && tag_of(first) != 0;
+}
+
+void view_store(const struct segment_view *view, uint32_t ref, size_t offset, uint64_t value)
+{
+    if (view->fd < 0) {
+        /* Pairs with the owner's acquire of this word. */
+        atomic_store_explicit((_Atomic uint64_t *)(void *)((char *)record_at(view, ref) + offset), value,
+                              memory_order_release);
+        return;
+    }
+    /* On failure the owner merely goes on seeing the old value. */
+    ssize_t ignored = pwrite(view->fd, &value, sizeof value, (off_t)(ref * CACHE_LINE_BYTES + offset));
+
+    (void)ignored;
+}
+
 const void *view_next(struct segment_view *view, uint32_t *ref, enum record_tag *tag)
 {
-    uint32_t end = (uint32_t)BUFFER_COUNT(&view->blocks, const char *) * BLOCK_LINES;
+    uint32_t end = view_block_count(view) * BLOCK_LINES;
     const struct record *current = record_at(view, *ref);
     uint32_t at = *ref + (current ? GREATER(sound_lines(current, *ref, tag_of(current)), 1) : 0);
     bool in_step = true;
@@ -232,4 +284,23 @@ void segment_file_set_ending(int fd, const struct segment_ending *ending)
     ssize_t ignored = pwrite(fd, ending, sizeof *ending, offsetof(struct segment_header, ending));
 
     (void)ignored;
+}
+
+bool segment_file_keeps_spans(int fd)
+{
+    uint64_t tickets = 0;
+
+    return pread(fd, &tickets, sizeof tickets, offsetof(struct segment_header, trace_tickets)) > 0 && tickets > 0;
+}
+
+struct control *segment_file_control(int fd)
+{
+    struct segment_header *header = mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+    return header == MAP_FAILED ? NULL : &header->control;
+}
+
+void segment_file_control_close(struct control *control)
+{
+    munmap((char *)control - offsetof(struct segment_header, control), sizeof(struct segment_header));
 }

@@ -76,19 +76,23 @@ const char *word_nearest(const char *typed, size_t length, const char *const *ch
     return nearest;
 }
 
-static bool fits_pattern(const char *pattern, const char *name)
+bool word_fits(const char *pattern, size_t length, const char *name)
 {
-    const char *after_star = NULL, *retry_from = NULL;
+    const char *end = pattern + length, *after_star = NULL, *retry_from = NULL;
     uint32_t code;
 
+    while (pattern < end && strchr(WHITE_SPACE, *pattern))
+        pattern++;
+    while (pattern < end && strchr(WHITE_SPACE, end[-1]))
+        end--;
     while (*name) {
-        if (*pattern == '*') {
+        if (pattern < end && *pattern == '*') {
             after_star = ++pattern;
             retry_from = name;
-        } else if (*pattern == '?' || ascii_lower(*pattern) == ascii_lower(*name)) {
-            size_t length = *pattern++ == '?' ? utf8_decode(name, &code) : 1;
+        } else if (pattern < end && (*pattern == '?' || ascii_lower(*pattern) == ascii_lower(*name))) {
+            size_t step = *pattern++ == '?' ? utf8_decode(name, &code) : 1;
 
-            name += GREATER(length, 1);
+            name += GREATER(step, 1);
         } else if (after_star) {
             pattern = after_star;
             name = ++retry_from;
@@ -96,7 +100,7 @@ static bool fits_pattern(const char *pattern, const char *name)
             return false;
         }
     }
-    return !pattern[strspn(pattern, "*")];
+    return pattern + strspn(pattern, "*") >= end;
 }
 
 bool word_matches(const char *pattern, const char *name)
@@ -106,7 +110,7 @@ bool word_matches(const char *pattern, const char *name)
     for (const char *start = name; *start; start++)
         if (common_start(pattern, length, start) == length)
             return true;
-    return fits_pattern(pattern, name);
+    return word_fits(pattern, length, name);
 }
 
 int word_switch(const char *typed)

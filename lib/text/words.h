@@ -18,8 +18,11 @@ int word_index(const char *typed, const char *const *choices);
 /* The choice that the first `length` bytes of `typed` were probably meant to be, or NULL. */
 const char *word_nearest(const char *typed, size_t length, const char *const *choices);
 
-/* Whether `name` contains `pattern` or, with * for any text and ? for any character, is `pattern`. Only the case of
- * ASCII letters is ignored. Names hold stars and brackets of their own, so the literal reading always counts. */
+/* Whether the whole of `name` fits the first `length` bytes of `pattern`, with * for any text and ? for any character.
+ * Only the case of ASCII letters is ignored. */
+bool word_fits(const char *pattern, size_t length, const char *name);
+
+/* Whether `name` fits `pattern` or contains it. Names hold stars of their own, so the literal reading counts too. */
 bool word_matches(const char *pattern, const char *name);
 
 /* 1 for 1, yes, on or true; 0 for their opposites; else -1. */

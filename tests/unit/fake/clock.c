@@ -5,7 +5,15 @@
 /* Relaxed: a test that shares the clock among threads orders them itself. */
 static _Atomic uint64_t now_ns = 1000 * NS_PER_S, counter_offset, reading_cost_ns, fences;
 
+static _Thread_local uint64_t cpu_ns = NS_PER_S;
+
 void advance_ns(uint64_t ns)
+{
+    cpu_ns += ns;
+    sleep_ns(ns);
+}
+
+void sleep_ns(uint64_t ns)
 {
     atomic_fetch_add_explicit(&now_ns, ns, memory_order_relaxed);
 }
@@ -43,6 +51,11 @@ uint64_t clock_now_ns(void)
 uint64_t clock_unix_ns(void)
 {
     return 1700000000 * NS_PER_S + peek(now_ns);
+}
+
+uint64_t clock_thread_cpu_ns(void)
+{
+    return cpu_ns;
 }
 
 enum clock_source clock_best_source(void)

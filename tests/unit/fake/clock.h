@@ -12,6 +12,9 @@ void jump_counter_ns(int64_t ns);
 /* Makes each reading of the system clock take this long, for code that waits for time to pass. */
 void set_reading_cost_ns(uint64_t ns);
 
+/* advance_ns() while the calling thread is off the CPU. */
+void sleep_ns(uint64_t ns);
+
 uint64_t fences_so_far(void);
 
 #endif

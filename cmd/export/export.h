@@ -1,0 +1,31 @@
+/* What `lapse export` gives the file of each foreign format. */
+#ifndef LAPSE_CMD_EXPORT_H
+#define LAPSE_CMD_EXPORT_H
+
+#include "profile/summary.h"
+
+/* Which part of a timeline to write. Zero and NULL mean all. */
+struct export_choice {
+    uint64_t from_ns, to_ns; /* since the start of the run */
+    const char *sites, *threads, *ranks;
+};
+
+struct export_job {
+    const struct profile *profile;
+    struct summary summary;
+    struct export_choice choice;
+    const char *path; /* "-" for standard output */
+};
+
+struct export_format {
+    const char *name;
+    const char *extension; /* takes the place of .lapse in the usual name of the output */
+    const char *summary;
+    bool is_timeline; /* it takes a choice */
+    /* Returns false after saying why. */
+    bool (*write)(const struct export_job *job);
+};
+
+extern const struct export_format chrome_format, perfetto_format;
+
+#endif

@@ -1,0 +1,21 @@
+/* Loading what a user names: profile files, their checkpoints, and running programs. */
+#ifndef LAPSE_CMD_INPUTS_H
+#define LAPSE_CMD_INPUTS_H
+
+#include "os/memory.h"
+#include "profile/profile.h"
+
+/* Starts zeroed. */
+struct inputs {
+    struct profile profile;
+    bool damaged;      /* it could be read only in part, so the command must fail in the end */
+    struct pool names; /* of the checkpoints */
+};
+
+/* Each of the NULL-ended `words` is a file, "-", or the id of a running process. Returns false, after saying why, if
+ * there is nothing to show. Free the inputs either way. */
+bool inputs_load(struct inputs *inputs, char *const *words);
+
+void inputs_free(struct inputs *inputs);
+
+#endif
