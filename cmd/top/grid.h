@@ -11,6 +11,7 @@
 enum {
     PERCENT_WIDTH = 5,
     RATE_WIDTH = 5,
+    COUNT_WIDTH = 7,
     DURATION_WIDTH = 7,
     ID_WIDTH = 7,
 };

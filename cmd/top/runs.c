@@ -99,7 +99,7 @@ void runs_put(struct sheet *sheet, struct runs *runs, struct scroll *scroll)
 {
     grid_put(sheet,
              &(struct grid){
-                 .columns = {[PID] = {"pid", ID_WIDTH}, [AGE] = {"age", DURATION_WIDTH, 1}},
+                 .columns = {[PID] = {"pid", .width = ID_WIDTH}, [AGE] = {"age", DURATION_WIDTH, .spare = 1}},
                  .name_heading = "command",
                  .when_empty = "No program of yours is recording. Start one with: lapse run -- PROGRAM",
                  .row_count = BUFFER_COUNT(&runs->entries, struct entry),

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <term.h>
 #include <unistd.h>
 
 #define ESCAPE_DELAY_MS 50
@@ -58,13 +59,27 @@ static void catch_signals(void)
     sigprocmask(SIG_BLOCK, signal_fd >= 0 ? &set : NULL, &earlier_mask);
 }
 
+/* Asked first, since a newterm() that fails leaks. */
+static bool can_move_cursor(void)
+{
+    int found;
+
+    if (setupterm(NULL, STDOUT_FILENO, &found) != OK)
+        return false;
+
+    bool can = tigetstr("cup") != NULL;
+
+    del_curterm(cur_term);
+    return can;
+}
+
 bool terminal_open(void)
 {
-    const char *name = getenv("TERM");
-
+    if (!can_move_cursor())
+        return false;
     catch_signals();
-    screen = name && *name ? newterm(name, stdout, stdin) : NULL;
-    if (!screen || !tigetstr("cup")) {
+    screen = newterm(NULL, stdout, stdin);
+    if (!screen) {
         terminal_close();
         return false;
     }

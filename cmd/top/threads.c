@@ -122,14 +122,14 @@ int threads_put(struct sheet *sheet, const struct interval *interval, const stru
     choose_lines(&listing, interval, &choices->selection);
     grid_put(sheet,
              &(struct grid){
-                 .columns = {[PID] = {several_processes ? "pid" : NULL, ID_WIDTH, 5},
-                             [TID] = {"tid", ID_WIDTH, 3},
-                             [BUSY] = {"busy", PERCENT_WIDTH, 0, choices->selection.sort != SORT_NAME},
-                             [WAIT] = {"wait", PERCENT_WIDTH, 6},
-                             [RATE] = {"per s", RATE_WIDTH, 4},
-                             [MISSED] = {interval->has_deadlines ? "missed" : NULL, 0, 1},
+                 .columns = {[PID] = {several_processes ? "pid" : NULL, ID_WIDTH, .spare = 5},
+                             [TID] = {"tid", ID_WIDTH, .spare = 3},
+                             [BUSY] = {"busy", PERCENT_WIDTH, .sorted = choices->selection.sort != SORT_NAME},
+                             [WAIT] = {"wait", PERCENT_WIDTH, .spare = 6},
+                             [RATE] = {"per s", RATE_WIDTH, .spare = 4},
+                             [MISSED] = {interval->has_deadlines ? "missed" : NULL, .spare = 1},
 
-                             [OPEN_FOR] = {"open", DURATION_WIDTH, 2}},
+                             [OPEN_FOR] = {"open", DURATION_WIDTH, .spare = 2}},
                  .name_heading = "thread: its open spans",
                  .when_empty = choices->selection.filter ? "No thread matches the filter." : "No thread is running.",
                  .row_count = BUFFER_COUNT(&listing.lines, struct line),
