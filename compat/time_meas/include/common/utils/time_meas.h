@@ -1,0 +1,2 @@
+/* OpenAirInterface includes the header by this path too. */
+#include "../../time_meas.h"
