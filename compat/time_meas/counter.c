@@ -37,6 +37,14 @@ double get_time_meas_us(const time_stats_t *ts)
     return sums_mean_us(counter_sums(ts));
 }
 
+/* Wraps, because fields that were filled by hand may hold anything. */
+static oai_cputime_t add_ticks(oai_cputime_t left, oai_cputime_t right)
+{
+    uint64_t sum = (uint64_t)left + (uint64_t)right;
+
+    return (oai_cputime_t)sum;
+}
+
 static inline void store_sums(time_stats_t *ts, struct sums sums)
 {
     poke(ts->diff, sums.diff);
@@ -50,7 +58,7 @@ static inline void add_sums(time_stats_t *ts, struct sums more)
 {
     struct sums sums = counter_sums(ts);
 
-    sums.diff = (oai_cputime_t)((uint64_t)sums.diff + (uint64_t)more.diff);
+    sums.diff = add_ticks(sums.diff, more.diff);
     sums.diff_square += more.diff_square;
     sums.max = more.max > sums.max ? more.max : sums.max;
     sums.trials += more.trials;
@@ -120,7 +128,7 @@ void merge_meas(time_stats_t *dst, const time_stats_t *src)
     struct sums more = counter_sums(src);
 
     if (more.trials == 1 && lapse_recording())
-        record_run(dst, (oai_cputime_t)((uint64_t)peek(src->in) + (uint64_t)more.diff), more.diff, NULL);
+        record_run(dst, add_ticks(peek(src->in), more.diff), more.diff, NULL);
     else if (!track_held_by(dst))
         poke(dst->lapse_impl_ticket, 0); /* a copy that has been added to no longer speaks for its original */
     add_sums(dst, more);

@@ -7,7 +7,7 @@
 #include "counter.h"
 #include "fields.h"
 
-#define CAPACITY_VARIABLE "LAPSE_MAX_CPUMEASUR"
+#define CAPACITY_VARIABLE "TIME_MEAS_MAX_CPUMEASUR"
 #define DEFAULT_CAPACITY 100
 #define MOST_CAPACITY 65536
 

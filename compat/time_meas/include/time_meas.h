@@ -135,7 +135,8 @@ LAPSE_TIME_MEAS_INLINE void stop_meas(time_stats_t *ts)
 LAPSE_TIME_MEAS_INLINE time_stats_t *lapse_time_meas_impl_placed(const char *expression, const char *file, int line,
                                                                  time_stats_t *ts)
 {
-    if (LAPSE_TIME_MEAS_IMPL_ON)
+    /* Only the first start after a reset needs to say where it is. */
+    if (LAPSE_TIME_MEAS_IMPL_ON && __atomic_load_n(&ts->diff, __ATOMIC_RELAXED) == 0)
         lapse_time_meas_impl_place(ts, expression, file, line);
     return ts;
 }
@@ -204,7 +205,7 @@ LAPSE_TIME_MEAS_API void print_meas_now(const time_stats_t *ts, const char *name
 #define START_MEAS(ts) send_meas(ts, TIMESTAT_MSGID_START)
 #define STOP_MEAS(ts) send_meas(ts, TIMESTAT_MSGID_STOP)
 
-/* Makes the table, unless there is one: for 100 counters, or as many as LAPSE_MAX_CPUMEASUR says. Thread-safe. */
+/* Makes the table, unless there is one: for 100 counters, or as many as TIME_MEAS_MAX_CPUMEASUR says. Thread-safe. */
 LAPSE_TIME_MEAS_API void init_meas(void);
 
 /* Returns a zeroed, and so disabled, counter with a copy of `name`, which the profile uses from its first message.
