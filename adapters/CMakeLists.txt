@@ -12,3 +12,6 @@ target_link_libraries(lapse_preload PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(lapse_preload PROPERTIES NO_SANITIZER ON)
 
 add_dependencies(lapse_command lapse_kokkos lapse_preload)
+
+add_subdirectory(mpi)
+add_subdirectory(openmp)

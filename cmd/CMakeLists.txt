@@ -38,5 +38,6 @@ function(lapse_companion name)
     install(TARGETS lapse_${name} RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}/lapse")
 endfunction()
 
+add_subdirectory(charm)
 add_subdirectory(serve)
 add_subdirectory(top)

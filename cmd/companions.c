@@ -31,5 +31,6 @@ static int serve(char **arguments)
     return run_companion(SERVE_PROGRAM, SERVE_PACKAGE, arguments);
 }
 
-const struct command top_command = {"top", "watch a running program", NULL, top};
-const struct command serve_command = {"serve", "offer running programs' figures to Prometheus", NULL, serve};
+const struct command top_command = {.name = "top", .summary = "watch a running program", .help = NULL, .run = top};
+const struct command serve_command = {
+    .name = "serve", .summary = "offer running programs' figures to Prometheus", .help = NULL, .run = serve};

@@ -146,4 +146,5 @@ static int ctl(char **arguments)
     return cli_finish(status);
 }
 
-const struct command ctl_command = {"ctl", "pause, resume, reset or snapshot a running program", help, ctl};
+const struct command ctl_command = {
+    .name = "ctl", .summary = "pause, resume, reset or snapshot a running program", .help = help, .run = ctl};

@@ -196,4 +196,5 @@ static int doctor(char **arguments)
     return cli_finish(found_problem ? STATUS_FAILED : 0);
 }
 
-const struct command doctor_command = {"doctor", "check that this machine is ready to record", help, doctor};
+const struct command doctor_command = {
+    .name = "doctor", .summary = "check that this machine is ready to record", .help = help, .run = doctor};

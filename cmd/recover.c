@@ -119,4 +119,5 @@ static int recover(char **arguments)
     return cli_finish(status);
 }
 
-const struct command recover_command = {"recover", "save what killed programs left in shared memory", help, recover};
+const struct command recover_command = {
+    .name = "recover", .summary = "save what killed programs left in shared memory", .help = help, .run = recover};

@@ -72,4 +72,5 @@ static int report(char **arguments)
     return loaded && !error && !inputs.damaged ? 0 : STATUS_FAILED;
 }
 
-const struct command report_command = {"report", "show a profile as a tree, a list or JSON", help, report};
+const struct command report_command = {
+    .name = "report", .summary = "show a profile as a tree, a list or JSON", .help = help, .run = report};

@@ -122,4 +122,5 @@ static int run(char **arguments)
     return launch_run(&launch);
 }
 
-const struct command run_command = {"run", "profile a program and print where its time went", help, run};
+const struct command run_command = {
+    .name = "run", .summary = "profile a program and print where its time went", .help = help, .run = run};

@@ -6,26 +6,10 @@ function(lapse_internal_library name)
 endfunction()
 
 # The tests build these two groups again, with a clock of their own in place of os/clock.c and os/counter.h.
-set(reading_sources
-    os/background.c os/buffer.c os/channel.c os/file.c os/memory.c os/message.c os/process.c os/rate.c os/shared.c
-    text/amounts.c text/escape.c text/lists.c text/utf8.c text/words.c
-    segment/control.c segment/folder.c segment/segment.c segment/view.c
-    format/crc32.c format/drain.c format/events.c format/names.c format/nodes.c format/output.c format/reader.c
-    format/rings.c format/seal.c format/tally.c format/threads.c format/writer.c
-    profile/deadlines.c profile/demangle.c profile/figures.c profile/load.c profile/load_events.c profile/load_flight.c
-    profile/load_tree.c profile/map.c profile/misses.c profile/profile.c profile/rows.c profile/summary.c
-    profile/trace.c
-    report/deadlines.c report/json.c report/json_flight.c report/json_writer.c report/misses.c report/notes.c
-    report/report.c report/sections.c report/spans.c report/table.c report/text.c report/units.c
-    runtime/variables.c)
-set(recording_sources
-    record/async.c record/calibrate.c record/deadline.c record/events.c record/flight.c record/gear.c record/hot.c
-    record/index.c record/keep.c record/node.c record/path.c record/process.c record/publish.c record/realtime.c
-    record/review.c record/site.c record/stack.c record/steering.c record/thread.c
-    runtime/api.c runtime/copies.c runtime/finish.c runtime/helper.c runtime/service.c runtime/snapshot.c
-    runtime/start.c)
-list(TRANSFORM reading_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-list(TRANSFORM recording_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+file(GLOB reading_sources CONFIGURE_DEPENDS os/*.c text/*.c segment/*.c format/*.c profile/*.c report/*.c runtime/variables.c)
+file(GLOB recording_sources CONFIGURE_DEPENDS record/*.c runtime/*.c)
+list(FILTER reading_sources EXCLUDE REGEX "/os/clock\\.c$")
+list(FILTER recording_sources EXCLUDE REGEX "/runtime/variables\\.c$")
 set(LAPSE_SOURCES_BUT_CLOCK ${reading_sources} ${recording_sources} PARENT_SCOPE)
 
 lapse_internal_library(lapse_reading ${reading_sources} os/clock.c)

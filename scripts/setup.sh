@@ -4,7 +4,7 @@
 build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev)
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
 check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
-    locales util-linux tmux protobuf-compiler)
+    locales util-linux tmux protobuf-compiler libmpich-dev mpich libomp-dev libdw-dev lammps lammps-examples)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 fi

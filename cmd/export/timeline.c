@@ -170,7 +170,12 @@ static void add_samples(struct timeline *timeline)
         const struct profile_series *series = &PROFILE_ITEMS(profile, series, series)[sample->series];
         struct profile_site site = {.name = series->name, .unit = series->unit};
 
-        if (map_get(&timeline->kept_events, event_key(sample->process, series->name)) == NO_INDEX)
+        if (series->type == SERIES_PHASE)
+            tracks_add_event(&timeline->tracks, &timeline->stages[sample->process],
+                             &(struct trace_event){&site, SERIES_MARK,
+                                                   subtract_or_zero(sample->unix_ns, phase_length_ns(sample->value)),
+                                                   0});
+        else if (map_get(&timeline->kept_events, event_key(sample->process, series->name)) == NO_INDEX)
             tracks_add_event(&timeline->tracks, &timeline->stages[sample->process],
                              &(struct trace_event){&site, series->type, sample->unix_ns, sample->value});
     }

@@ -66,7 +66,7 @@ static bool preload_shim(void)
     return true;
 }
 
-void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
+static void arrange_kokkos(char *const *arguments, struct buffer *notes)
 {
     char path[PATH_MAX];
     const char *rival = adapters_rival_kokkos_tool();
@@ -86,9 +86,15 @@ void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *n
          * and the shim shows its value under the old name to an old Kokkos alone. */
         unsetenv(OLD_KOKKOS_VARIABLE);
         setenv(KOKKOS_VARIABLE, path, true);
-        if (may_preload && !preload_shim())
-            buffer_printf(
-                notes, "Kokkos before 3.7 is not recorded: " PRELOAD_SHIM " cannot be preloaded. See `lapse doctor`.%c",
-                0);
     }
+}
+
+void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
+{
+    arrange_kokkos(arguments, notes);
+    if (may_preload && !preload_shim())
+        buffer_printf(notes,
+                      "MPI, OpenMP and Kokkos before 3.7 are not recorded: " PRELOAD_SHIM
+                      " cannot be preloaded. See `lapse doctor`.%c",
+                      0);
 }

@@ -7,8 +7,7 @@ endif()
 
 lapse_companion(top
     batch.c grid.c header.c help.c keys.c main.c misses.c runs.c screen.c sheet.c spans.c terminal.c threads.c views.c
-    watch.c
-    "${PROJECT_SOURCE_DIR}/lib/profile/interval.c")
+    watch.c)
 target_compile_definitions(lapse_top PRIVATE NCURSES_WIDECHAR=1)
 target_include_directories(lapse_top SYSTEM PRIVATE ${CURSES_INCLUDE_DIRS})
 list(FILTER CURSES_LIBRARIES EXCLUDE REGEX "libformw?\\.")

@@ -33,7 +33,7 @@ static const char help[] = "Usage: lapse top [OPTIONS] [PID]\n\n"
                            "  lapse top --count 1 --flat --sort p99\n"
                            "  lapse top --interval 60 --filter 'decode*' 4242 >> radio.log\n";
 
-static const struct command command = {"top", "watch a running program", help, NULL};
+static const struct command command = {.name = "top", .summary = "watch a running program", .help = help, .run = NULL};
 
 struct options {
     struct choices choices;

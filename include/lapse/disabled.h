@@ -154,6 +154,47 @@ LAPSE_API int lapse_switch(const char *pattern, int on)
     return 0;
 }
 
+LAPSE_API lapse_team *lapse_team_new(uint32_t members)
+{
+    (void)members;
+    return LAPSE_IMPL_NULL;
+}
+
+LAPSE_API void lapse_team_free(lapse_team *team)
+{
+    (void)team;
+}
+
+LAPSE_API lapse_team_span lapse_team_begin(lapse_team *team, uint32_t member, uint64_t run, lapse_site *site)
+{
+    lapse_team_span none = {{0, 0, 0, 0}};
+    (void)team, (void)member, (void)run, (void)site;
+    return none;
+}
+
+LAPSE_API int lapse_team_end(lapse_team_span *span, lapse_team_run *result)
+{
+    (void)span, (void)result;
+    return 0;
+}
+
+LAPSE_API void lapse_team_add(const lapse_path *parent, lapse_site *site, const uint64_t *work_ns, uint32_t members)
+{
+    (void)parent, (void)site, (void)work_ns, (void)members;
+}
+
+LAPSE_API void lapse_phase(const char *name)
+{
+    (void)name;
+}
+
+LAPSE_API int lapse_snapshot_bins(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns,
+                                  lapse_bin *bins, size_t count)
+{
+    (void)snapshot, (void)name, (void)from_ns, (void)to_ns, (void)bins, (void)count;
+    return -EINVAL;
+}
+
 LAPSE_API int lapse_start(const lapse_start_options *options)
 {
     (void)options;

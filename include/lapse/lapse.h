@@ -147,7 +147,44 @@ LAPSE_API void lapse_span_add(const lapse_path *parent, lapse_site *site, uint64
 /* Returns CLOCK_MONOTONIC_RAW. Works while not recording. */
 LAPSE_API uint64_t lapse_now_ns(void);
 
+/* ---- Team spans: one operation that several threads run at once ---- */
+
+typedef struct lapse_team lapse_team;
+
+/* One member's part of one run, in flight. */
+typedef struct lapse_team_span {
+    uint64_t opaque[4];
+} lapse_team_span;
+
+typedef struct lapse_team_run {
+    uint64_t slowest_ns;
+    uint64_t lost_ns; /* how much less than the slowest the others took, summed */
+    uint32_t slowest_member, finished;
+} lapse_team_run;
+
+/* Returns a team of 1 to 16,384 members, or NULL while not recording or without memory. The calls below accept NULL. */
+LAPSE_API lapse_team *lapse_team_new(uint32_t members);
+
+/* Counts the runs that some member never finished, as exit does too, and frees the team. No span may be in flight. */
+LAPSE_API void lapse_team_free(lapse_team *team);
+
+/* Begins a scope as member number `member`, from 0, in the run that all members call `run`. Runs count up, and a
+ * member that is 256 behind another is left out of its run. */
+LAPSE_API lapse_team_span lapse_team_begin(lapse_team *team, uint32_t member, uint64_t run, lapse_site *site);
+
+/* Ends `span` on the thread that began it, and clears it. Returns 1 to the last member to finish the run, and then
+ * fills `result` unless that is NULL; else 0. */
+LAPSE_API int lapse_team_end(lapse_team_span *span, lapse_team_run *result);
+
+/* Adds a run that was timed elsewhere: each member's time at work, or UINT64_MAX for one that did not finish.
+ * It adds no span. */
+LAPSE_API void lapse_team_add(const lapse_path *parent, lapse_site *site, const uint64_t *work_ns, uint32_t members);
+
 /* ---- Everything else in a profile ---- */
+
+/* Ends the process's present phase and begins this one; NULL begins none. A nested span counts in the phase in which
+ * it ends, and coming back to a name adds to it. Past 1,024 names, phases share "(other)". */
+LAPSE_API void lapse_phase(const char *name);
 
 /* Records an instant. */
 LAPSE_API void lapse_mark(const char *name);
@@ -228,6 +265,19 @@ LAPSE_API int lapse_snapshot_row(const lapse_snapshot *snapshot, size_t index, l
 /* Gives the figures of the site called `name`, wherever it ran; of the costliest, if several kinds share the name.
  * Errors: -ENOENT if it has not run. */
 LAPSE_API int lapse_snapshot_find(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures);
+
+/* One slice of wall time, summed over threads. */
+typedef struct lapse_bin {
+    uint64_t busy_ns;                   /* self time in spans of any kind but the next two */
+    uint64_t communication_ns, idle_ns; /* in spans of the kinds LAPSE_COMMUNICATION and LAPSE_WAIT */
+    uint64_t count;                     /* of the spans that ended in it */
+} lapse_bin;
+
+/* Cuts the time from `from_ns` to `to_ns` after the start of the process into `count` equal bins, for the site called
+ * `name` or, if that is NULL, for all. A `to_ns` of 0 is the moment of the snapshot. Async spans are in no bin.
+ * Errors: -EINVAL for an empty range or no bins; -ENOMEM. */
+LAPSE_API int lapse_snapshot_bins(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns,
+                                  lapse_bin *bins, size_t count);
 
 /* Frees a snapshot. NULL is allowed. */
 LAPSE_API void lapse_snapshot_free(lapse_snapshot *snapshot);

@@ -49,6 +49,10 @@ enum chunk_type {
     CHUNK_MISSES = FOUR_LETTERS('M', 'I', 'S', 'S'),
     CHUNK_RINGS = FOUR_LETTERS('R', 'I', 'N', 'G'),
     CHUNK_KEPT = FOUR_LETTERS('K', 'E', 'P', 'T'),
+    CHUNK_BINS = FOUR_LETTERS('B', 'I', 'N', 'S'),
+    CHUNK_SHARES = FOUR_LETTERS('P', 'H', 'A', 'S'),
+    CHUNK_TEAMS = FOUR_LETTERS('T', 'E', 'A', 'M'),
+    CHUNK_RANKS = FOUR_LETTERS('R', 'A', 'N', 'K'), /* stands outside any snapshot */
     CHUNK_TRACE = FOUR_LETTERS('T', 'R', 'A', 'C'), /* stands outside any snapshot */
     CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'),  /* ends a snapshot */
     CHUNK_END = FOUR_LETTERS('E', 'N', 'D', ' '),   /* ends what a file header began */

@@ -4,7 +4,7 @@
 struct row {
     uint32_t thread, path, flags;
     const struct thread_copy *clock; /* whose readings its ticks are, or NULL */
-    uint64_t open, open_ns, open_self_ns;
+    uint64_t open, open_ns, open_self_ns, open_until_ns;
 };
 
 struct bucket_count {
@@ -84,7 +84,7 @@ static uint64_t max_end_ns(const struct sealer *sealer, const struct row *row, c
         sealer, ns_at_ticks(tally->max_end, row->clock->paired_ticks, row->clock->paired_ns, sealer->view->rate));
 }
 
-static void write_row(struct sealer *sealer, struct row row, struct tally *tally)
+static struct sealed_totals write_row(struct sealer *sealer, struct row row, struct tally *tally)
 {
     struct writer *writer = &sealer->writer;
     bool async = row.flags & NODE_ASYNC;
@@ -93,7 +93,7 @@ static void write_row(struct sealer *sealer, struct row row, struct tally *tally
     if (!settle(tally, async) && !sealer->view->changing)
         sealer->view->damaged = true;
     if (tally->timed == 0 && tally->untimed == 0 && tally->work == 0 && row.open == 0)
-        return;
+        return (struct sealed_totals){0};
 
     uint128 total_ns = async ? tally->total : ticks_to_ns((uint64_t)tally->total, rate);
 
@@ -116,6 +116,7 @@ static void write_row(struct sealer *sealer, struct row row, struct tally *tally
     put_number(writer, row.open_ns);
     put_number(writer, row.open_self_ns);
     put_histogram(sealer, tally, rate);
+    return (struct sealed_totals){ticks_to_ns(tally->self, rate), tally->timed + tally->untimed};
 }
 
 static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t ref, uint32_t depth,
@@ -131,6 +132,7 @@ static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t
         row->open = 1;
         row->open_ns = frame->open_ns;
         row->open_self_ns = frame->self_ns;
+        row->open_until_ns = frame->until_ns;
     }
 }
 
@@ -150,7 +152,7 @@ static void add_async_balance(struct sealer *sealer, const struct row *row, cons
 }
 
 /* Gives the threads that used this record earlier their part. */
-static void split_off_baseline(struct sealer *sealer, const struct row *row)
+static struct sealed_totals split_off_baseline(struct sealer *sealer, const struct row *row)
 {
     struct tally *tally = &sealer->tally, *baseline = &sealer->baseline;
 
@@ -158,12 +160,13 @@ static void split_off_baseline(struct sealer *sealer, const struct row *row)
         tally->min = LESSER(tally->min, baseline->min);
         tally->max_end = baseline->max > tally->max ? baseline->max_end : tally->max_end;
         tally->max = GREATER(tally->max, baseline->max);
-        return;
+        return (struct sealed_totals){0};
     }
     tally_subtract(tally, baseline);
-    write_row(sealer,
-              (struct row){.thread = SHARED_THREAD_NUMBER, .path = row->path, .flags = row->flags, .clock = row->clock},
-              baseline);
+    return write_row(
+        sealer,
+        (struct row){.thread = SHARED_THREAD_NUMBER, .path = row->path, .flags = row->flags, .clock = row->clock},
+        baseline);
 }
 
 static void empty_tally(struct tally *tally)
@@ -190,21 +193,27 @@ void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *no
     /* Pairs with the release in set_baseline(). The baseline is read first, so that it cannot overtake the node. */
     uint32_t baseline_ref = atomic_load_explicit(&node->baseline, memory_order_acquire);
     const struct node_record *baseline = view_record(view, baseline_ref, RECORD_NODE);
+    bool fresh = !thread || !thread->stale, nested = thread && !(row.flags & (NODE_ASYNC | NODE_PERIOD));
+    struct sealed_node sealed = {.thread = row.thread, .path = row.path, .clock = thread};
 
-    if (thread && thread->stale) {
-        empty_tally(&sealer->tally);
-    } else if (baseline) {
+    empty_tally(&sealer->tally);
+    if (fresh && baseline)
         tally_read(&sealer->baseline, view, baseline_ref, baseline, NULL);
+    if (fresh)
         tally_read(&sealer->tally, view, ref, node, thread);
-        split_off_baseline(sealer, &row);
-    } else {
-        tally_read(&sealer->tally, view, ref, node, thread);
-    }
+    if (fresh && nested)
+        seal_phases(sealer, node, row.path, thread);
+    if (fresh && baseline)
+        sealed.shared = split_off_baseline(sealer, &row);
     if (row.flags & NODE_ASYNC)
         add_async_balance(sealer, &row, node);
     else if (thread)
         add_open_span(sealer, &row, ref, node->depth, thread);
-    write_row(sealer, row, &sealer->tally);
+    sealed.own = write_row(sealer, row, &sealer->tally);
+    sealed.open_self_ns = row.open_self_ns;
+    sealed.open_until_ns = row.open_until_ns;
+    if (nested && sealed.own.count + sealed.shared.count + row.open > 0)
+        seal_bins(sealer, node, &sealed);
 }
 
 void seal_open_async(struct sealer *sealer)

@@ -196,8 +196,7 @@ void seal_freeze(struct sealer *sealer, const struct freeze_record *freeze)
         writer_record(&sealer->writer, CHUNK_MISSES);
         put_number(&sealer->writer, serial);
         put_number(&sealer->writer, number);
-        for (size_t index = 0; index < CAUSE_FIELDS; index++)
-            put_number(&sealer->writer, cause[index]);
+        put_numbers(&sealer->writer, cause, CAUSE_FIELDS);
     }
     if (has_row || has_cause)
         write_ring(&ring, (uint32_t)serial, number);

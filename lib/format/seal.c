@@ -55,6 +55,10 @@ static void write_process(struct sealer *sealer)
     put_number(writer, view->control.reset_ns ? GREATER(since_start(sealer, view->control.reset_ns), 1) : 0);
     put_text(writer, view->switched);
     put_number(writer, identity->rank_after);
+    put_number(writer, view->ranks);
+    put_number(writer, view->job_id);
+    put_number(writer, view->clock_error_ns);
+    put_number(writer, 0);
 }
 
 static void write_figures(struct sealer *sealer)
@@ -66,6 +70,7 @@ static void write_figures(struct sealer *sealer)
         if (tag == RECORD_NODE)
             seal_node(sealer, ref, record);
     seal_open_async(sealer);
+    seal_open_phase(sealer);
     ref = 0;
     for (const void *record; (record = view_next(sealer->view, &ref, &tag));) {
         if (tag == RECORD_SERIES)
@@ -76,6 +81,8 @@ static void write_figures(struct sealer *sealer)
             seal_note(sealer, record);
         else if (tag == RECORD_FREEZE)
             seal_freeze(sealer, record);
+        else if (tag == RECORD_TEAM)
+            seal_team(sealer, record);
     }
 }
 
@@ -97,6 +104,8 @@ int seal_view(struct buffer *image, struct segment_view *view)
         return -ENOMEM;
     sealer->view = view;
     sealer->writer = (struct writer){.out = image, .id = view->identity.process_id};
+    sealer->bin_writer = (struct writer){.out = &sealer->bin_chunks, .id = sealer->writer.id};
+    sealer->share_writer = (struct writer){.out = &sealer->share_chunks, .id = sealer->writer.id};
     sealer->end_ns = GREATER(view->ending.end_ns, view->identity.start_ns);
     find_names_and_threads(sealer);
     threads_find_end(sealer);
@@ -104,6 +113,8 @@ int seal_view(struct buffer *image, struct segment_view *view)
     names_write(sealer);
     threads_write(sealer);
     write_figures(sealer);
+    writer_take_over(&sealer->writer, &sealer->bin_writer);
+    writer_take_over(&sealer->writer, &sealer->share_writer);
     write_done(sealer);
     writer_close(&sealer->writer);
 

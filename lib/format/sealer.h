@@ -28,6 +28,7 @@ struct frame_copy {
     uint64_t node, begin_ticks, child_ticks;
     uint32_t path; /* 0 for a frame that is not timed */
     uint64_t open_ns, self_ns;
+    uint64_t until_ns; /* when it last added to its self time, since the start of the process */
 };
 
 struct thread_copy {
@@ -39,11 +40,14 @@ struct thread_copy {
     uint64_t latest_node, latest_ticks, latest_self_ticks,
         latest_end_ticks; /* of the span that may not be folded yet */
     uint64_t paired_ticks, paired_ns;
+    uint64_t bin_edge;
+    uint32_t phase_site;
 };
 
 /* A node's figures in its own unit. Only the octaves with a bit in `octaves` hold anything. */
 struct tally {
     uint64_t timed, untimed, missed, fast_runs, self, min, max, max_end;
+    uint64_t latest_min, latest_max; /* since its thread last changed phase */
     uint128 total, squares, work;
     uint64_t folded; /* how many spans its thread had finished when the last one here did */
     uint64_t octaves;
@@ -53,6 +57,8 @@ struct tally {
 struct sealer {
     struct segment_view *view;
     struct writer writer;
+    struct writer bin_writer, share_writer; /* these gather beside the nodes, and follow them in the file */
+    struct buffer bin_chunks, share_chunks;
     struct buffer sites;   /* ref by site id */
     struct buffer paths;   /* struct path_entry by path id */
     struct buffer threads; /* struct thread_copy by thread number */
@@ -105,6 +111,27 @@ void threads_write(struct sealer *sealer);
 void tally_read(struct tally *tally, struct segment_view *view, uint32_t ref, const struct node_record *node,
                 const struct thread_copy *thread);
 void tally_subtract(struct tally *tally, const struct tally *baseline);
+
+/* What was written for one node. */
+struct sealed_node {
+    uint32_t thread, path;
+    const struct thread_copy *clock;
+    struct sealed_totals {
+        uint64_t self_ns, count;
+    } own, shared; /* the second went to the row of ended threads */
+    uint64_t open_self_ns, open_until_ns;
+};
+
+/* bins.c */
+void seal_bins(struct sealer *sealer, const struct node_record *node, const struct sealed_node *sealed);
+
+/* phases.c */
+
+/* The sealer's tally must be the whole node's. */
+void seal_phases(struct sealer *sealer, const struct node_record *node, uint32_t path,
+                 const struct thread_copy *thread);
+void seal_open_phase(struct sealer *sealer);
+void seal_team(struct sealer *sealer, const struct team_record *team);
 
 /* nodes.c */
 void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *node);

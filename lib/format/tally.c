@@ -30,9 +30,15 @@ static struct odd_sums read_sums(struct tally *tally, const struct node_record *
         load_fence();
         odd.total = (uint128)peek(node->odd_total_high) << 64 | peek(node->odd_total);
         load_fence();
-        tally->min = peek(node->min_ticks);
-        tally->max = peek(node->max_ticks);
+        tally->latest_min = peek(node->min_ticks);
+        tally->latest_max = peek(node->max_ticks);
         tally->max_end = peek(node->max_end_ticks);
+        load_fence();
+        tally->min = peek(node->earlier_min_ticks);
+        tally->max = peek(node->earlier_max_ticks);
+        tally->max_end = tally->max > tally->latest_max ? peek(node->earlier_max_end_ticks) : tally->max_end;
+        tally->min = LESSER(tally->min, tally->latest_min);
+        tally->max = GREATER(tally->max, tally->latest_max);
         if (peek(node->timed) == tally->timed)
             break;
     }
@@ -58,6 +64,8 @@ static void fold_latest(struct tally *tally, struct odd_sums *odd, const struct 
     add_unless_there(&odd->self, tally->timed, (uint128)thread->latest_self_ticks * 2 + 1);
     add_unless_there(&odd->squares, tally->timed, odd_ticks * odd_ticks);
     tally->timed++;
+    tally->latest_min = LESSER(tally->latest_min, thread->latest_ticks);
+    tally->latest_max = GREATER(tally->latest_max, thread->latest_ticks);
     tally->min = LESSER(tally->min, thread->latest_ticks);
     tally->max_end = thread->latest_ticks > tally->max ? thread->latest_end_ticks : tally->max_end;
     tally->max = GREATER(tally->max, thread->latest_ticks);

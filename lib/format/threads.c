@@ -47,8 +47,10 @@ void threads_add(struct sealer *sealer, const struct thread_record *record)
     thread->record = record;
     thread->first_frame = BUFFER_COUNT(&sealer->frames, struct frame_copy);
     thread->state = peek(record->state);
+    thread->bin_edge = peek(record->bin_edge);
+    thread->phase_site = (uint32_t)peek(record->phase_site);
     thread->stale = peek(record->reset_ns) < sealer->view->control.reset_ns;
-    load_fence(); /* with the store_fence() before each change of either, in lib/record */
+    load_fence(); /* with the store_fence() before each change of these, in lib/record */
     if (thread->state > THREAD_RETIRED) {
         sealer->view->damaged = true;
         thread->state = THREAD_LIVE;
@@ -122,7 +124,7 @@ void threads_find_end(struct sealer *sealer)
 /* Works from the innermost frame out, since a frame's own time is what the ones inside it leave. */
 static uint32_t time_open_spans(struct sealer *sealer, const struct thread_copy *thread)
 {
-    uint64_t inner_ns = 0;
+    uint64_t inner_ns = 0, until_ns = since_start(sealer, sealer->end_ns);
     uint32_t timed_frames = 0;
 
     for (uint32_t depth = thread->depth; depth > 0; depth--) {
@@ -136,6 +138,8 @@ static uint32_t time_open_spans(struct sealer *sealer, const struct thread_copy 
         frame->open_ns =
             since_start(sealer, sealer->end_ns) - since_start(sealer, ns_at(sealer, thread, frame->begin_ticks));
         frame->self_ns = subtract_or_zero(frame->open_ns, inner_ns);
+        frame->until_ns = until_ns;
+        until_ns = since_start(sealer, sealer->end_ns) - frame->open_ns;
         inner_ns = frame->open_ns;
         timed_frames += frame->path != 0;
     }

@@ -87,6 +87,12 @@ void put_number(struct writer *writer, uint128 number)
     append_number(&writer->record, number);
 }
 
+void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        put_number(writer, numbers[index]);
+}
+
 void put_text(struct writer *writer, const char *text)
 {
     buffer_append(&writer->record, text, strnlen(text, LONGEST_TEXT_BYTES));
@@ -112,5 +118,15 @@ void writer_close(struct writer *writer)
         end_record(writer);
         seal_chunk(writer->out, writer->chunk_at, writer->type, writer->id);
     }
+    writer->type = 0;
     buffer_free(&writer->record);
+}
+
+void writer_take_over(struct writer *writer, struct writer *side)
+{
+    writer_close(side);
+    writer_close(writer);
+    buffer_append(writer->out, side->out->bytes, side->out->length);
+    writer->out->failed |= side->out->failed;
+    buffer_free(side->out);
 }

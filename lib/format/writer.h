@@ -25,8 +25,12 @@ struct writer {
 void writer_record(struct writer *writer, enum chunk_type type);
 
 void put_number(struct writer *writer, uint128 number);
+void put_numbers(struct writer *writer, const uint64_t *numbers, size_t count);
 void put_text(struct writer *writer, const char *text);
 void put_life(struct writer *writer, const struct life *life);
+
+/* Closes `side`, which has an `out` of its own, appends its chunks, and frees them. */
+void writer_take_over(struct writer *writer, struct writer *side);
 
 void writer_close(struct writer *writer);
 

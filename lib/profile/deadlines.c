@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "profile/order.h"
+
 #define LEAST_INTERVALS 10
 
 static bool is_periodic(const struct figures *period)
@@ -10,11 +12,6 @@ static bool is_periodic(const struct figures *period)
 
     return sums->timed >= LEAST_INTERVALS && sums->count - sums->timed <= sums->count / 10 &&
            period->p90_ns - period->p50_ns <= period->p50_ns / 4 && period->mean_ns >= period->p50_ns / 4 * 3;
-}
-
-static int by_site(const void *left, const void *right)
-{
-    return ORDER_OF(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 /* `places` gives each site's row. */
@@ -28,18 +25,15 @@ static bool add_periods(struct buffer *rows, const struct profile *profile, cons
         uint32_t place = map_get(places, profile_path_at(profile, nodes[index].path)->site);
 
         if (place != NO_INDEX)
-            buffer_append(&order, &(uint64_t){pair_key(place, index)}, sizeof(uint64_t));
+            order_add(&order, place, index);
     }
-    buffer_sort(&order, sizeof(uint64_t), by_site);
-    for (size_t at = 0, count = BUFFER_COUNT(&order, uint64_t); adder && at < count; at++) {
-        const uint64_t *keys = BUFFER_ITEMS(&order, uint64_t);
-        struct deadline_row *row = &BUFFER_ITEMS(rows, struct deadline_row)[keys[at] >> 32];
+    for (struct order_group group = {0}; adder && order_next(&order, &group);) {
+        struct deadline_row *row = &BUFFER_ITEMS(rows, struct deadline_row)[group.items[0].key];
 
-        adder_add(adder, &nodes[(uint32_t)keys[at]], false);
-        if (at + 1 == count || keys[at + 1] >> 32 != keys[at] >> 32) {
-            row->period = adder_result(adder);
-            row->periodic = is_periodic(&row->period);
-        }
+        for (size_t at = 0; at < group.count; at++)
+            adder_add(adder, &nodes[group.items[at].index], false);
+        row->period = adder_result(adder);
+        row->periodic = is_periodic(&row->period);
     }
     bool added = adder && !order.failed;
 

@@ -118,3 +118,25 @@ struct figures adder_result(struct adder *adder)
     memset(adder, 0, offsetof(struct adder, counts));
     return result;
 }
+
+void share_add(struct profile_share *sum, const struct profile_share *share)
+{
+    sum->min_ns = sum->count > 0 ? LESSER(sum->min_ns, share->min_ns) : share->min_ns;
+    sum->max_ns = GREATER(sum->max_ns, share->max_ns);
+    sum->count += share->count;
+    sum->total_ns += share->total_ns;
+    sum->self_ns += share->self_ns;
+}
+
+void team_fields_add(uint64_t fields[TEAM_FIELDS], const struct profile_team *team)
+{
+    struct cursor caused = team->caused;
+
+    for (size_t field = 0; field < TEAM_CAUSED_NS; field++) {
+        bool is_most = field == TEAM_MEMBERS || field == TEAM_LONGEST_NS;
+
+        fields[field] = is_most ? GREATER(fields[field], team->fields[field]) : fields[field] + team->fields[field];
+    }
+    for (size_t member = 0; member < LESSER(team->fields[TEAM_MEMBERS], TEAM_NAMED_MEMBERS); member++)
+        fields[TEAM_CAUSED_NS + member] += take_number(&caused);
+}

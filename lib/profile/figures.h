@@ -26,6 +26,9 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once);
 
 struct figures adder_result(struct adder *adder);
 
+void share_add(struct profile_share *sum, const struct profile_share *share);
+void team_fields_add(uint64_t fields[TEAM_FIELDS], const struct profile_team *team);
+
 /* 0 if `whole` is. */
 static inline double percent_of(uint128 part, uint128 whole)
 {

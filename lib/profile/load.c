@@ -60,6 +60,10 @@ static void begin_snapshot(struct survey *survey, uint64_t id, struct cursor *re
     process->reset_ns = take_number(record);
     process->switched = take_text(record);
     process->rank = take_small(record, UINT32_MAX) - 1;
+    process->ranks = take_small(record, UINT32_MAX);
+    process->job_id = take_number(record);
+    process->clock_error_ns = take_number(record);
+    process->stands_for = take_number(record);
     process->id = id;
     if (record->bad)
         return;
@@ -74,11 +78,11 @@ static bool survey_chunk(struct loader *loader, struct survey *survey, uint32_t 
     struct snapshot *snapshot = snapshot_at(survey, piece.snapshot);
     struct cursor record;
 
-    if (chunk->type == CHUNK_TRACE) {
+    if (chunk->type == CHUNK_TRACE || chunk->type == CHUNK_RANKS) {
         bool sound = true;
 
         for (; take_record(&chunk->records, &record); sound &= !record.bad)
-            count_trace(loader, chunk->id, &record);
+            (chunk->type == CHUNK_TRACE ? count_trace : load_rank)(loader, chunk->id, &record);
         return sound && !chunk->records.bad;
     }
     if (chunk->type != CHUNK_RUN && chunk->type != CHUNK_PROCESS && chunk->type != CHUNK_DONE) {
@@ -121,8 +125,9 @@ static int by_start(const void *left, const void *right)
     return a_ns != b_ns ? ORDER_OF(a_ns, b_ns) : ORDER_OF(a->id, b->id);
 }
 
-/* A whole snapshot beats a cut one, and a later beats an earlier. */
-static void choose_snapshots(struct profile *profile, struct survey *survey)
+/* A whole snapshot beats a cut one, and a later beats an earlier. A process that is part of a sum is not added again.
+ */
+static void choose_snapshots(struct profile *profile, struct survey *survey, const struct map *summed)
 {
     struct buffer chosen = {0};
     struct snapshot *snapshot;
@@ -135,7 +140,7 @@ static void choose_snapshots(struct profile *profile, struct survey *survey)
             map_set(&survey->best, snapshot->id, index);
     }
     for (uint32_t index = 0; (snapshot = snapshot_at(survey, index)); index++)
-        if (map_get(&survey->best, snapshot->id) == index)
+        if (map_get(&survey->best, snapshot->id) == index && map_get(summed, snapshot->id) == NO_INDEX)
             buffer_append(&chosen, &snapshot, sizeof(struct snapshot *));
     buffer_sort(&chosen, sizeof(struct snapshot *), by_start);
     for (uint32_t index = 0; index < BUFFER_COUNT(&chosen, struct snapshot *); index++) {
@@ -173,10 +178,11 @@ static void load_piece(struct loader *loader, struct piece *piece)
     static const struct {
         enum chunk_type type;
         void (*load)(struct loader *loader, struct cursor *record);
-    } readers[] = {{CHUNK_SITES, load_site}, {CHUNK_PATHS, load_path},      {CHUNK_THREADS, load_thread},
-                   {CHUNK_NODES, load_node}, {CHUNK_SERIES, load_series},   {CHUNK_LABELS, load_label},
-                   {CHUNK_NOTES, load_note}, {CHUNK_PERIODS, load_period},  {CHUNK_MISSES, load_incident},
-                   {CHUNK_RINGS, load_ring}, {CHUNK_KEPT, load_kept_counts}};
+    } readers[] = {{CHUNK_SITES, load_site},   {CHUNK_PATHS, load_path},       {CHUNK_THREADS, load_thread},
+                   {CHUNK_NODES, load_node},   {CHUNK_SERIES, load_series},    {CHUNK_LABELS, load_label},
+                   {CHUNK_NOTES, load_note},   {CHUNK_PERIODS, load_period},   {CHUNK_MISSES, load_incident},
+                   {CHUNK_RINGS, load_ring},   {CHUNK_KEPT, load_kept_counts}, {CHUNK_BINS, load_strip},
+                   {CHUNK_SHARES, load_share}, {CHUNK_TEAMS, load_team}};
     struct file_health *health = &PROFILE_ITEMS(loader->profile, images, image)[piece->image].health;
     struct cursor record;
     bool bad = false;
@@ -196,6 +202,13 @@ static int by_thread_then_path(const void *left, const void *right)
     const struct profile_node *a = left, *b = right;
 
     return ORDER_OF(pair_key(a->thread, a->path), pair_key(b->thread, b->path));
+}
+
+static int by_thread_then_site(const void *left, const void *right)
+{
+    const struct profile_strip *a = left, *b = right;
+
+    return ORDER_OF(pair_key(a->thread, a->site), pair_key(b->thread, b->site));
 }
 
 static int by_series_then_time(const void *left, const void *right)
@@ -221,7 +234,7 @@ static void group_by_owner(struct profile *profile)
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, rings, ring); index++)
         if (PROFILE_ITEMS(profile, rings, ring)[index].serial == 0)
             PROFILE_ITEMS(profile, threads, thread)
-            [PROFILE_ITEMS(profile, rings, ring)[index].thread].latest_ring = index;
+    [PROFILE_ITEMS(profile, rings, ring)[index].thread].latest_ring = index;
     buffer_sort(&profile->nodes, sizeof(struct profile_node), by_thread_then_path);
     for (size_t index = PROFILE_COUNT(profile, nodes, node); index-- > 0;) {
         struct profile_thread *thread =
@@ -229,6 +242,21 @@ static void group_by_owner(struct profile *profile)
 
         thread->first_node = index;
         thread->node_count++;
+    }
+    for (size_t index = PROFILE_COUNT(profile, threads, thread); index-- > 0;) {
+        struct profile_process *process =
+            &PROFILE_ITEMS(profile, processes, process)[profile_thread_at(profile, (uint32_t)index)->process];
+
+        process->first_thread = index;
+        process->thread_count++;
+    }
+    buffer_sort(&profile->strips, sizeof(struct profile_strip), by_thread_then_site);
+    for (size_t index = PROFILE_COUNT(profile, strips, strip); index-- > 0;) {
+        struct profile_thread *thread =
+            &PROFILE_ITEMS(profile, threads, thread)[PROFILE_ITEMS(profile, strips, strip)[index].thread];
+
+        thread->first_strip = index;
+        thread->strip_count++;
     }
     buffer_sort(&profile->samples, sizeof(struct profile_sample), by_series_then_time);
     for (size_t index = PROFILE_COUNT(profile, samples, sample); index-- > 0;) {
@@ -244,13 +272,13 @@ int profile_load(struct profile *profile)
 {
     struct loader loader = {.profile = profile};
     struct survey survey = {0};
-    struct map *maps[] = {&loader.paths,  &loader.runs,  &loader.sites,   &loader.series,
+    struct map *maps[] = {&loader.paths,  &loader.runs,  &loader.ranks,   &loader.series,
                           &loader.labels, &loader.notes, &survey.current, &survey.best};
     struct buffer *buffers[] = {&survey.snapshots, &survey.pieces};
 
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
         survey_image(&loader, &survey, index);
-    choose_snapshots(profile, &survey);
+    choose_snapshots(profile, &survey, &loader.ranks);
     order_pieces(&survey);
     for (size_t index = 0; index < BUFFER_COUNT(&survey.pieces, struct piece) && !profile_lacks_memory(profile);
          index++) {
@@ -262,8 +290,11 @@ int profile_load(struct profile *profile)
     }
     bool failed = profile_lacks_memory(profile);
 
-    if (!failed)
+    if (!failed) {
         group_by_owner(profile);
+        loader_gather_ranks(&loader);
+        failed = profile_lacks_memory(profile);
+    }
     for (size_t index = 0; index < COUNT_OF(maps); index++) {
         failed |= maps[index]->failed;
         map_free(maps[index]);

@@ -57,9 +57,9 @@ static bool same_site(const void *left, const void *right)
 static uint32_t join_site(struct loader *loader, const struct profile_site *local)
 {
     struct profile *profile = loader->profile;
-    uint64_t hash = hash_mix(hash_text(local->recorded_name), hash_text(local->category) + local->kind);
     bool added;
-    struct profile_site *site = intern(&loader->sites, &profile->sites, local, sizeof *site, hash, same_site, &added);
+    struct profile_site *site =
+        intern(&profile->site_hashes, &profile->sites, local, sizeof *site, site_hash(local), same_site, &added);
 
     if (!site)
         return NO_INDEX;

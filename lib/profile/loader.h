@@ -6,10 +6,11 @@
 
 struct loader {
     struct profile *profile;
-    uint32_t process;                        /* that the present chunk belongs to */
-    struct map paths;                        /* by parent and site */
-    struct map runs;                         /* by id */
-    struct map sites, series, labels, notes; /* by a hash of their names */
+    uint32_t process;                 /* that the present chunk belongs to */
+    struct map paths;                 /* by parent and site */
+    struct map runs;                  /* by id */
+    struct map ranks;                 /* by process id */
+    struct map series, labels, notes; /* by a hash of their names */
 };
 
 /* Each reads one record, and sets `record->bad` if it makes no sense. */
@@ -24,7 +25,14 @@ void load_period(struct loader *loader, struct cursor *record);
 void load_incident(struct loader *loader, struct cursor *record);
 void load_ring(struct loader *loader, struct cursor *record);
 void load_kept_counts(struct loader *loader, struct cursor *record);
+void load_strip(struct loader *loader, struct cursor *record);
+void load_share(struct loader *loader, struct cursor *record);
+void load_team(struct loader *loader, struct cursor *record);
+void load_rank(struct loader *loader, uint64_t sum_id, struct cursor *record);
 void count_trace(struct loader *loader, uint64_t process_id, struct cursor *record);
+
+/* Adds a rank for each whole process that has one, and puts them all in order. */
+void loader_gather_ranks(struct loader *loader);
 
 void loader_add_note(struct loader *loader, struct profile_note note);
 

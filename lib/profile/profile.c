@@ -15,11 +15,11 @@
     {                                                                                                                  \
         &(p)->images, &(p)->runs, &(p)->processes, &(p)->sites, &(p)->paths, &(p)->threads, &(p)->frames, &(p)->nodes, \
             &(p)->series, &(p)->samples, &(p)->labels, &(p)->notes, &(p)->spans, &(p)->rings, &(p)->incidents,         \
-            &(p)->queues, &(p)->periods, &(p)->local_sites                                                             \
+            &(p)->queues, &(p)->periods, &(p)->local_sites, &(p)->strips, &(p)->shares, &(p)->teams, &(p)->ranks       \
     }
-#define MAPS_OF(p)                                                                           \
-    {                                                                                        \
-        &(p)->process_ids, &(p)->queue_ids, &(p)->site_ids, &(p)->path_ids, &(p)->thread_ids \
+#define MAPS_OF(p)                                                                                              \
+    {                                                                                                           \
+        &(p)->site_hashes, &(p)->process_ids, &(p)->queue_ids, &(p)->site_ids, &(p)->path_ids, &(p)->thread_ids \
     }
 
 void profile_add_image(struct profile *profile, struct buffer *bytes, const char *name)

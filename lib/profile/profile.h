@@ -27,11 +27,14 @@ struct profile_run {
 struct profile_process {
     struct life life;
     uint64_t id, run_id, tick_fs, dropped;
-    uint32_t rank; /* NO_INDEX outside a parallel job */
+    uint32_t rank;  /* NO_INDEX outside a parallel job */
+    uint32_t ranks; /* in its job, or 0 if that is unknown */
+    uint64_t job_id, clock_error_ns;
+    uint64_t stands_for; /* if not 0, this is the sum of so many ranks, whose own rows are in `ranks` */
     bool paused;
     uint64_t paused_ns, reset_ns; /* the second counts from its start, and is 0 for never */
     const char *switched;         /* the patterns that turned sites off or on, for display */
-    size_t first_ring, ring_count;
+    size_t first_ring, ring_count, first_thread, thread_count;
     uint32_t ordered_cost_ps, fast_cost_ps;
     const char *program;
     enum clock_source clock_source;
@@ -46,6 +49,12 @@ struct profile_site {
     uint32_t line, flags;
     uint64_t deadline_ns;
 };
+
+/* What stands for a site in a rank's row, which has no names. */
+static inline uint64_t site_hash(const struct profile_site *site)
+{
+    return hash_mix(hash_text(site->recorded_name), hash_text(site->category) + site->kind);
+}
 
 struct profile_path {
     uint32_t parent; /* NO_INDEX at the top */
@@ -63,7 +72,7 @@ struct profile_thread {
     uint64_t threads; /* how many this row stands for */
     uint64_t start_ns, end_ns;
     size_t first_frame, frame_count; /* its open spans, outermost first */
-    size_t first_node, node_count;
+    size_t first_node, node_count, first_strip, strip_count;
     uint32_t latest_ring; /* or NO_INDEX */
 };
 
@@ -95,6 +104,11 @@ struct profile_sample {
     uint64_t unix_ns;
     double value;
 };
+
+static inline uint64_t phase_length_ns(double value)
+{
+    return value > 0 && value < 0x1p63 ? (uint64_t)value : 0;
+}
 
 struct profile_label {
     const char *key, *value;
@@ -151,14 +165,55 @@ static inline uint64_t queue_hash(const struct profile_queue *queue)
     return hash_mix(queue->process_id, queue->thread_number);
 }
 
+/* Self time and counts in a row of equal bins, as the file has them. See profile/bins.h. */
+struct profile_strip {
+    uint32_t thread, site; /* both NO_INDEX in a rank's own */
+    lapse_kind kind;
+    uint64_t origin_unix_ns, width_ns, count;
+    uint64_t end_unix_ns; /* of the process, which cuts the last bin short */
+    struct cursor bins;   /* checked */
+};
+
+/* The spans of one path that ended in one phase. */
+struct profile_share {
+    const char *phase;
+    uint32_t path, flags;
+    uint64_t count, total_ns, self_ns, min_ns, max_ns;
+};
+
+/* Some runs of a team's operation. */
+struct profile_team {
+    uint32_t path;
+    uint64_t fields[TEAM_CAUSED_NS];
+    struct cursor caused; /* checked: a number for each of the first members */
+};
+
+/* One site on one rank or thread. The times include open spans. */
+struct profile_stake {
+    uint32_t site;
+    uint64_t count, total_ns, self_ns;
+};
+
+/* One rank of a parallel job, whether its process is here whole or only as part of a sum. */
+struct profile_rank {
+    uint64_t process_id;
+    uint32_t rank, process; /* the second is NO_INDEX for part of a sum */
+    struct life life;
+    uint64_t threads;
+    uint64_t communication_ns, wait_ns, setup_ns; /* of its main thread; the last is MPI's start and end */
+    struct cursor stakes, strips;                 /* checked; for part of a sum only */
+};
+
 /* Each buffer is an array of the struct above that has its name. Starts zeroed. */
 struct profile {
     struct buffer images, runs, processes, sites, paths, threads, frames, nodes, series, samples, labels, notes;
-    struct buffer spans, rings, incidents, queues;
+    struct buffer spans, rings, incidents, queues, strips, shares, teams;
+    struct buffer ranks;       /* in order of rank */
     struct buffer periods;     /* struct profile_node: the intervals between the starts of paths with a deadline */
     struct buffer local_sites; /* struct profile_site, as each process declared them */
 
     /* From ids in the files to indexes here. The last three are by process and its own id. */
+    struct map site_hashes; /* from site_hash() */
     struct map process_ids, queue_ids, site_ids, path_ids, thread_ids;
 };
 

@@ -24,7 +24,7 @@ void deadline_arrange(struct thread *thread, struct node *node)
         *node->watch = (struct watch){.node = node, .older = thread->watches};
         thread->watches = node->watch;
     }
-    node->watch_ticks = wanted && node->watch ? 0 : UINT64_MAX;
+    node->watch_ticks = (wanted && node->watch) || !node->in_bin ? 0 : UINT64_MAX;
 }
 
 static void record_interval(struct thread *thread, struct watch *watch, uint64_t now_ticks, uint64_t starts)

@@ -4,7 +4,7 @@
 
 #include "record/thread.h"
 
-/* Has the node's starts take the slow path, or no longer, to suit its deadline. */
+/* Has the node's starts take the slow path, or no longer, to suit its deadline and its place in the bin. */
 void deadline_arrange(struct thread *thread, struct node *node);
 
 /* For a start at or after the node's `watch_ticks`: records the time since the start before, and notes how much CPU

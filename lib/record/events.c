@@ -9,6 +9,7 @@
 enum {
     SORT_MARK = NOTE_CODES,
     SORT_GAUGE,
+    SORT_PHASE,
     SORT_LABEL,
     SORTS
 };
@@ -141,35 +142,46 @@ static void clear_series(struct series_record *series, uint64_t reset_ns)
     poke(series->reset_ns, reset_ns);
 }
 
+static bool add_sample(struct thread *thread, enum series_type type, struct lapse_site *site, uint64_t at_ns,
+                       double value)
+{
+    bool fresh = false;
+    struct series_record *series = find_named_record(thread, SORT_MARK + type, site, sizeof *series, &fresh);
+
+    poke(thread->record->stamp_ns, at_ns);
+    if (!series)
+        return false;
+    if (fresh || peek(series->reset_ns) != thread->reset_ns)
+        clear_series(series, thread->reset_ns);
+    add_to_series(series, at_ns, value);
+    if (fresh) {
+        series->site = site->id;
+        series->type = type;
+        record_publish(&series->record, RECORD_SERIES);
+    }
+    return true;
+}
+
 static void record_sample(enum series_type type, struct lapse_site *site, double value)
 {
     KEEP_ERRNO;
     struct thread *thread = thread_enter_or_drop();
-    bool fresh = false;
 
     if (!thread)
         return;
 
     uint64_t now_ns = clock_now_ns();
-    struct series_record *series = NULL;
 
-    if (!thread->paused && isfinite(value))
-        series = find_named_record(thread, type == SERIES_MARK ? SORT_MARK : SORT_GAUGE, site, sizeof *series, &fresh);
-    else if (!thread->paused)
+    if (!thread->paused && !isfinite(value))
         process_count_dropped(1);
-    if (series && (fresh || peek(series->reset_ns) != thread->reset_ns))
-        clear_series(series, thread->reset_ns);
-    if (series)
-        add_to_series(series, now_ns, value);
-    if (series && peek(site->kept))
+    else if (!thread->paused && add_sample(thread, type, site, now_ns, value) && peek(site->kept))
         keep_event(thread, site, type, now_ns, value);
-    if (series && fresh) {
-        series->site = site->id;
-        series->type = type;
-        record_publish(&series->record, RECORD_SERIES);
-    }
-    poke(thread->record->stamp_ns, now_ns);
     thread_leave(thread);
+}
+
+void events_phase(struct thread *thread, struct lapse_site *site, uint64_t end_ns, uint64_t length_ns)
+{
+    add_sample(thread, SERIES_PHASE, site, end_ns, (double)length_ns);
 }
 
 void events_mark(const char *name)

@@ -12,6 +12,9 @@ void events_gauge(const char *name, double value, const char *unit);
 void events_label(const char *key, const char *value);
 void events_text_note(const char *text);
 
+/* Records one stretch of a phase, on an entered thread. */
+void events_phase(struct thread *thread, struct lapse_site *site, uint64_t end_ns, uint64_t length_ns);
+
 /* Count a problem on an entered thread. `site` may be NULL, and an id 0; a site named by its id is in the segment. */
 void events_note(struct thread *thread, enum note_code code, struct lapse_site *site);
 void events_note_by_id(struct thread *thread, enum note_code code, uint32_t site_id);

@@ -55,7 +55,7 @@ ALWAYS_INLINE bool finish_top(struct thread *thread, uint64_t now)
     uint64_t ticks = now - own(top->open->begin_ticks), self_ticks;
 
     /* A counter that stepped back gives a huge count of ticks, which sounds the alarm too. */
-    if (unlikely(ticks > top->node->alarm_ticks || now - thread->reviewed_ticks > thread->review_interval_ticks ||
+    if (unlikely(ticks > top->node->alarm_ticks || now - thread->reviewed_ticks > thread->alarm_interval_ticks ||
                  __builtin_sub_overflow(ticks, own(top->open->child_ticks), &self_ticks))) {
         thread->unfolded = NULL;
         return false;

@@ -3,6 +3,7 @@
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
+#include "record/phase.h"
 #include "record/publish.h"
 #include "record/realtime.h"
 #include "record/steps.h"
@@ -25,6 +26,7 @@ static struct node *make_node(struct thread *thread, const struct lapse_path *pa
     record->depth = (uint16_t)depth;
     record->flags = flags;
     poke(record->min_ticks, UINT64_MAX);
+    poke(record->earlier_min_ticks, UINT64_MAX);
     record_publish(&record->record, RECORD_NODE);
 
     struct node *node = pool_take(&thread->pool, sizeof *node);
@@ -268,6 +270,27 @@ static void copy_figures(struct node_record *to, const struct node_record *from)
 #undef COPY
 }
 
+void node_restart_extremes(struct node *node)
+{
+    struct node_record *figures = node->record;
+
+    poke(figures->earlier_min_ticks, LESSER(own(figures->earlier_min_ticks), own(figures->min_ticks)));
+    if (own(figures->max_ticks) > own(figures->earlier_max_ticks)) {
+        poke(figures->earlier_max_end_ticks, own(figures->max_end_ticks));
+        poke(figures->earlier_max_ticks, own(figures->max_ticks));
+    }
+    store_fence(); /* with the load_fence() in read_sums() */
+    poke(figures->min_ticks, UINT64_MAX);
+    poke(figures->max_ticks, 0);
+}
+
+static void forget_extremes(struct node *node)
+{
+    node_restart_extremes(node);
+    poke(node->record->earlier_min_ticks, UINT64_MAX);
+    poke(node->record->earlier_max_ticks, 0);
+}
+
 /* Readers ignore the baseline's sums while the thread is retired, so this may be cut short at any point. */
 static bool set_baseline(struct thread *thread, struct node *node)
 {
@@ -288,21 +311,22 @@ static bool set_baseline(struct thread *thread, struct node *node)
             poke(copy[slot], peek(counts[slot]));
     }
     copy_figures(to, from);
-    poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->min_ticks)));
-    if (peek(from->max_ticks) > peek(to->max_ticks)) {
-        poke(to->max_end_ticks, peek(from->max_end_ticks));
-        poke(to->max_ticks, peek(from->max_ticks));
+    node_restart_extremes(node);
+    poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->earlier_min_ticks)));
+    if (peek(from->earlier_max_ticks) > peek(to->max_ticks)) {
+        poke(to->max_end_ticks, peek(from->earlier_max_end_ticks));
+        poke(to->max_ticks, peek(from->earlier_max_ticks));
     }
     /* Pairs with the acquire in the sealer's seal_node(). */
     atomic_store_explicit(&from->baseline, node->baseline->ref, memory_order_release);
     store_fence();
-    poke(from->min_ticks, UINT64_MAX);
-    poke(from->max_ticks, 0);
+    forget_extremes(node);
     return true;
 }
 
 bool nodes_set_baselines(struct thread *thread)
 {
+    phase_settle_nodes(thread);
     for (struct node *node = thread->newest_node; node; node = node->older)
         if (!(node->flags & NODE_CONTEXT) && !set_baseline(thread, node))
             return false;
@@ -315,8 +339,9 @@ static void clear(struct node *node)
     struct node_record empty = {.in_fast_gear = own(node->record->in_fast_gear)};
 
     copy_figures(node->record, &empty);
-    poke(node->record->min_ticks, UINT64_MAX);
-    poke(node->record->max_ticks, 0);
+    forget_extremes(node);
+    phase_clear_node(node);
+    poke(node->record->last_edge, 0);
     node->window_start_ticks = 0;
     for (unsigned octave = 0; octave < 2 * TICK_OCTAVES; octave++) {
         _Atomic uint32_t *counts = known_octave(node, octave);

@@ -20,6 +20,9 @@ struct node *node_for_period(struct thread *thread, const struct node *node);
 /* Brings each node into line with its site's deadline, and with whether that is kept or off. */
 void nodes_apply_rules(struct thread *thread);
 
+/* Sets the least and the most so far aside, so that the next phase finds its own. */
+void node_restart_extremes(struct node *node);
+
 void nodes_clear(struct thread *thread);
 
 /* Folds the thread's latest finished span, if that is still to do. */

@@ -1,5 +1,6 @@
 #include "record/review.h"
 
+#include "record/bins.h"
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
@@ -43,6 +44,7 @@ void review_start(struct thread *thread)
     thread->reviews = 0;
     thread->anchor = take_pair(thread);
     keep_pair(thread, thread->anchor);
+    bins_set_alarm(thread);
 }
 
 /* How far the counter moved on its own since the last review; 0 if the doubt in the rate explains it. */
@@ -110,6 +112,7 @@ uint64_t review_if_due(struct thread *thread, uint64_t now_ticks)
     }
     keep_pair(thread, now);
     thread->reviewed_ticks = now_ticks; /* other spans may end on this same reading */
+    bins_set_alarm(thread);
     gear_shift_all_down(thread);
     realtime_check(thread);
     steering_check(thread);

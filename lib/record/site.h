@@ -20,6 +20,7 @@ struct lapse_site {
     _Atomic uint32_t renames;
     _Atomic uint64_t deadline_ns; /* these two follow the user's variables too, and are set as it is published */
     _Atomic bool kept;
+    _Atomic bool is_phase;
     lapse_site_options options; /* no string is NULL */
 };
 

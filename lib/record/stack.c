@@ -1,6 +1,7 @@
 #include "record/stack.h"
 
 #include "record/async.h"
+#include "record/bins.h"
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/flight.h"
@@ -46,6 +47,8 @@ static void open_span(struct thread *thread, struct node *node, lapse_scope toke
         push_untimed(thread, node, token);
         return;
     }
+    if (!node->in_bin)
+        bins_list_node(thread, node);
     now_ticks = now_ticks ? now_ticks : step_read_clock(thread, node->fast);
     push(thread, node, token,
          now_ticks >= node->watch_ticks ? deadline_watch_start(thread, node, now_ticks) : now_ticks);
@@ -101,6 +104,7 @@ static uint64_t finish_top(struct thread *thread, uint64_t now_ticks)
         now_ticks = review_if_due(thread, now_ticks);
         if (thread->paused)
             steering_account_pause(thread, now_ticks);
+        bins_close_if_due(thread, now_ticks);
     }
     /* The review may have found that it began during a pause. */
     if (is_timed(thread, thread_depth(thread)))
@@ -290,6 +294,17 @@ void stack_end(lapse_scope token, struct thread *entered)
     else
         end_plain(thread);
     thread_leave(thread);
+}
+
+const struct node *stack_end_scope(struct thread *thread, lapse_scope token)
+{
+    uint64_t finished = POSITION_FINISHED(own(thread->record->position));
+    const struct node *node = NULL;
+
+    for (uint32_t depth = thread_depth(thread); depth > 0 && !node; depth--)
+        node = thread->stack[depth].token == token ? thread->stack[depth].node : NULL;
+    end_scope(thread, token);
+    return node && finished != POSITION_FINISHED(own(thread->record->position)) ? node : NULL;
 }
 
 void stack_end_at(uint64_t now_ticks, struct thread *entered)

@@ -18,7 +18,10 @@ void stack_tag(uint64_t tag);
 const struct lapse_path *stack_context(void);
 lapse_scope stack_enter_context(const struct lapse_path *context);
 
-/* These two do not leave the thread. */
+/* These do not leave the thread. */
+
+/* Ends a scope. Returns its node if it was recorded, and is then the latest finished span. */
+const struct node *stack_end_scope(struct thread *thread, lapse_scope token);
 
 /* Ends whatever a thread that is exiting left open. */
 void stack_end_all(struct thread *thread);

@@ -3,6 +3,7 @@
 #include "record/deadline.h"
 #include "record/flight.h"
 #include "record/node.h"
+#include "record/phase.h"
 #include "record/steps.h"
 #include "segment/control.h"
 
@@ -87,6 +88,7 @@ void steering_catch_up(struct thread *thread)
     /* Pairs with process_summon(). */
     thread->pass = atomic_load(&this_process->pass);
     flight_catch_up(thread);
+    phase_catch_up(thread);
     if (thread->epoch != epoch) {
         thread->epoch = epoch;
         apply_control(thread);

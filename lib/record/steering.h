@@ -1,5 +1,5 @@
-/* A thread applying to itself what others have asked of the process: pausing, resetting, switching sites, and
- * freezing its ring. */
+/* A thread applying to itself what others have asked of the process: pausing, resetting, switching sites,
+ * freezing its ring, and changing phase. */
 #ifndef LAPSE_RECORD_STEERING_H
 #define LAPSE_RECORD_STEERING_H
 

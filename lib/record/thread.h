@@ -10,6 +10,10 @@
 /* Threads that end after this many have share one row, and their memory is reused. */
 #define ENDED_THREAD_ROWS 256U
 
+struct phased {
+    uint64_t timed, total_ticks, self_ticks;
+};
+
 /* A path as one thread reaches it. Its link's owner is the node below it on the stack, and its key is the site; or
  * the path, for a context or an async span. The first cache line is all that beginning a span reads. */
 struct node {
@@ -27,6 +31,11 @@ struct node {
     struct watch *watch;
     uint64_t long_ticks; /* a longer span matters to a deadline above it */
     uint64_t deadline_ticks, window_start_ticks, window_self_ticks;
+    struct bin_record *bins;
+    struct node *next_in_bin, *next_in_phase; /* on the thread's lists of the nodes that have run in each */
+    struct phase_share *shares;
+    struct phased phased; /* how much of its figures those hold */
+    bool in_bin, stays_in_bin, in_phase;
     uint32_t flags, newest_octave;
     bool tagged; /* it is kept and has had a tag, which only the slow path writes */
 };
@@ -86,11 +95,15 @@ struct thread {
     struct node *unfolded; /* of the latest finished span */
     uint64_t unfolded_ticks, unfolded_self_ticks;
     struct index index;
-    uint64_t reviewed_ticks, review_interval_ticks;
-    uint64_t pass; /* the last that it has caught up with */
+    uint64_t reviewed_ticks, alarm_interval_ticks; /* a span that ends later than their sum takes the slow path */
+    uint64_t pass;                                 /* the last that it has caught up with */
     struct keeper keeper;
 
-    uint64_t generation;
+    uint64_t generation, review_interval_ticks;
+    uint64_t bin_edge, edge_ticks;
+    uint32_t bin_rows;
+    struct node *bin_nodes, *phase_nodes;
+    struct lapse_site *phase;
     uint64_t epoch, rule_epoch, paused_ns, reset_ns; /* of the control, as it last applied that */
     bool on_system_clock, paused, calibrating, exiting;
     uint32_t number, reviews, event_records;

@@ -121,6 +121,10 @@ static void add_recorded_note(struct buffer *notes, const struct profile_note *n
         buffer_add(notes, "Real-time mode used up the memory that it had touched, so later spans may have taken page "
                           "faults. Give it more, as with --realtime-memory 128M.");
         break;
+    case NOTE_TOO_MANY_BINS:
+        buffer_add(notes, "A thread ran more than 2,048 paths over time. In views of time, each later one is spread "
+                          "evenly from its first span to its last.");
+        break;
     default:
         buffer_printf(notes, "A newer lapse left a note here (code %u); upgrade to read it.", (unsigned)note->code);
     }

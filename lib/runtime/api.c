@@ -212,6 +212,46 @@ int lapse_switch(const char *pattern, int on)
     return active_calls() ? serving_copy()->switch_sites(pattern ? pattern : "", on) : 0;
 }
 
+lapse_team *lapse_team_new(uint32_t members)
+{
+    return active_calls() ? serving_copy()->team_new(members) : NULL;
+}
+
+void lapse_team_free(lapse_team *team)
+{
+    if (team)
+        serving_copy()->team_free(team);
+}
+
+lapse_team_span lapse_team_begin(lapse_team *team, uint32_t member, uint64_t run, lapse_site *site)
+{
+    return active_calls() ? serving_copy()->team_begin(team, member, run, site_or_null_name(site))
+                          : (lapse_team_span){{0}};
+}
+
+int lapse_team_end(lapse_team_span *span, lapse_team_run *result)
+{
+    return active_calls() && span ? serving_copy()->team_end(span, result) : 0;
+}
+
+void lapse_team_add(const lapse_path *parent, lapse_site *site, const uint64_t *work_ns, uint32_t members)
+{
+    if (active_calls() && work_ns)
+        serving_copy()->team_add(parent, site_or_null_name(site), work_ns, members);
+}
+
+void lapse_phase(const char *name)
+{
+    if (active_calls())
+        serving_copy()->phase(name);
+}
+
+int lapse_snapshot_bins(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns,
+                        lapse_bin *bins, size_t count)
+{
+    return snapshot && bins ? serving_copy()->snapshot_bins(snapshot, name, from_ns, to_ns, bins, count) : -EINVAL;
+}
+
 int lapse_start(const lapse_start_options *options)
 {
     lapse_start_options whole;

@@ -10,7 +10,7 @@
 #include "format/seal.h"
 #include "os/channel.h"
 #include "os/message.h"
-#include "record/thread.h"
+#include "record/team.h"
 #include "runtime/helper.h"
 
 /* Well above the numbers that a program gets, so that its own descriptors are as without lapse. */
@@ -120,6 +120,7 @@ static void finish(int status, void *unused)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
     if (!has_profile() || segment->identity.pid != (uint32_t)getpid())
         return;
+    teams_close_all();
     helper_dismiss();
     threads_refresh_system_names();
     segment->header->ending =

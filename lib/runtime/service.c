@@ -3,9 +3,11 @@
 #include "record/async.h"
 #include "record/events.h"
 #include "record/flight.h"
+#include "record/phase.h"
 #include "record/publish.h"
 #include "record/stack.h"
 #include "record/steering.h"
+#include "record/team.h"
 #include "runtime/snapshot.h"
 #include "runtime/start.h"
 
@@ -33,6 +35,13 @@ const struct service own_service = {
     .pause = steering_pause,
     .reset = steering_reset,
     .switch_sites = steering_switch,
+    .team_new = team_new,
+    .team_free = team_free,
+    .team_begin = team_begin,
+    .team_end = team_end,
+    .team_add = team_add,
+    .phase = phase_enter,
+    .snapshot_bins = snapshot_bins,
     .snapshot_take = snapshot_take,
     .snapshot_row = snapshot_row,
     .snapshot_find = snapshot_find,

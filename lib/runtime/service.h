@@ -36,6 +36,15 @@ struct service {
     void (*reset)(void);
     int (*switch_sites)(const char *pattern, bool on);
 
+    lapse_team *(*team_new)(uint32_t members);
+    void (*team_free)(lapse_team *team);
+    lapse_team_span (*team_begin)(lapse_team *team, uint32_t member, uint64_t run, lapse_site *site);
+    int (*team_end)(lapse_team_span *span, lapse_team_run *result);
+    void (*team_add)(const lapse_path *parent, lapse_site *site, const uint64_t *work_ns, uint32_t members);
+    void (*phase)(const char *name);
+
+    int (*snapshot_bins)(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns,
+                         lapse_bin *bins, size_t count);
     int (*snapshot_take)(lapse_snapshot **snapshot);
     int (*snapshot_row)(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures);
     int (*snapshot_find)(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures);

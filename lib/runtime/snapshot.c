@@ -5,6 +5,7 @@
 
 #include "format/output.h"
 #include "format/seal.h"
+#include "profile/bins.h"
 #include "record/thread.h"
 #include "report/report.h"
 
@@ -110,6 +111,26 @@ int snapshot_find(const lapse_snapshot *snapshot, const char *name, lapse_figure
         }
     }
     return -ENOENT;
+}
+
+int snapshot_bins(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns, lapse_bin *bins,
+                  size_t count)
+{
+    KEEP_ERRNO;
+    const struct profile *profile = &snapshot->profile;
+    const struct life *life = &profile_process_at(profile, 0)->life;
+    struct grid grid = {life->start_unix_ns + from_ns, life->start_unix_ns + (to_ns ? to_ns : life->wall_ns), count};
+
+    if (count == 0 || grid.to_unix_ns <= grid.from_unix_ns)
+        return -EINVAL;
+    memset(bins, 0, count * sizeof *bins);
+    for (size_t index = 0; index < PROFILE_COUNT(profile, strips, strip); index++) {
+        const struct profile_strip *strip = &PROFILE_ITEMS(profile, strips, strip)[index];
+
+        if (!name || strcmp(profile_site_at(profile, strip->site)->name, name) == 0)
+            strip_add(strip, &grid, bins);
+    }
+    return 0;
 }
 
 void snapshot_free(lapse_snapshot *snapshot)

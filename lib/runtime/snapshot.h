@@ -7,6 +7,8 @@
 int snapshot_take(lapse_snapshot **result);
 int snapshot_row(const lapse_snapshot *snapshot, size_t index, lapse_figures *figures);
 int snapshot_find(const lapse_snapshot *snapshot, const char *name, lapse_figures *figures);
+int snapshot_bins(const lapse_snapshot *snapshot, const char *name, uint64_t from_ns, uint64_t to_ns, lapse_bin *bins,
+                  size_t count);
 void snapshot_free(lapse_snapshot *snapshot);
 int snapshot_print(FILE *stream);
 int snapshot_save(const char *path);

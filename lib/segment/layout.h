@@ -52,6 +52,14 @@ struct segment_ending {
     struct usage usage;
 };
 
+/* Where the process stands in a parallel job, once its runtime has said so. All zero until then. */
+struct job_place {
+    _Atomic uint64_t id; /* the same for all ranks */
+    _Atomic uint32_t rank_after, ranks;
+    _Atomic int64_t clock_offset_ns; /* what puts this host's calendar on that of the first rank */
+    _Atomic uint64_t clock_error_ns;
+};
+
 #define RULE_SLOTS 64
 #define RULE_BYTES 128
 #define MOST_MISSES 32
@@ -83,6 +91,8 @@ struct segment_header {
     _Atomic uint32_t spilled;       /* some blocks are in private memory */
     _Atomic uint32_t saved;         /* the process wrote its own profile */
     _Atomic uint64_t trace_tickets; /* how many pages of kept spans have been begun */
+    _Atomic uint64_t phase_site, phase_since_ns;
+    struct job_place job;
     struct control control;
 };
 
@@ -99,6 +109,9 @@ enum record_tag {
     RECORD_NOTE,
     RECORD_FREEZE,
     RECORD_TRACE,
+    RECORD_BINS,
+    RECORD_PHASE,
+    RECORD_TEAM,
 };
 
 /* A record exists from the release store of its tag. A zero tag ends the block. */
@@ -166,13 +179,19 @@ struct thread_record {
     _Atomic uint64_t start_ns, end_ns;
     _Atomic uint64_t paired_ticks, paired_ns; /* one moment on both clocks, since the last jump */
     _Atomic uint64_t stamp_ns;                /* of the latest event that is not in ticks */
-    _Atomic uint64_t reset_ns; /* of the last reset that it applied; until it has, its nodes count as empty */
+    _Atomic uint64_t reset_ns;   /* of the last reset that it applied; until it has, its nodes count as empty */
+    _Atomic uint64_t bin_edge;   /* the end of its open bin; see segment/bins.h */
+    _Atomic uint64_t phase_site; /* whose figures its nodes are gathering */
     _Atomic uint64_t given_name[THREAD_NAME_WORDS];
     _Atomic uint64_t system_name[SYSTEM_THREAD_NAME_BYTES / 8]; /* any thread may refresh this */
     _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t position;
     _Atomic uint64_t kept, kept_dropped; /* the first includes the second */
     _Alignas(32) struct finished_span ring[RING_ENTRIES];
     struct open_span stack[STACK_FRAMES];
+};
+
+struct edge_totals {
+    _Atomic uint64_t self_ticks, count;
 };
 
 /* One thread's figures for one path. Figures only grow, even when a new thread reuses the record: `baseline` is
@@ -200,6 +219,36 @@ struct node_record {
     /* Async spans begun less those ended here, and likewise their begin times. They wrap, and only their sums over
      * all threads mean anything. */
     _Atomic uint64_t async_balance, async_begin_sum_ns;
+
+    /* The least and the most above start afresh in each phase. These are of the earlier ones. */
+    _Atomic uint64_t earlier_min_ticks, earlier_max_ticks, earlier_max_end_ticks;
+    _Atomic uint32_t newest_phase, bins;
+    _Atomic uint64_t first_edge, last_edge; /* that it has closed; the last is 0 for none */
+    struct edge_totals last_totals;
+};
+
+#define MOST_BINS 256U
+#define BIN_SLOTS (MOST_BINS + 1)
+
+/* See segment/bins.h. */
+struct bin_record {
+    struct record record;
+    struct edge_totals totals[BIN_SLOTS];
+};
+
+/* What a node gained in one phase, up to when its thread last left that. Site 0 is no phase. */
+struct phase_record {
+    struct record record;
+    uint32_t site, older;
+    _Atomic uint64_t timed, total_ticks, self_ticks, min_ticks, max_ticks;
+};
+
+/* The runs of one operation that one thread was the last to finish. */
+struct team_record {
+    struct record record;
+    uint32_t path;
+    _Atomic uint64_t reset_ns; /* as in thread_record */
+    _Atomic uint64_t fields[TEAM_FIELDS];
 };
 
 /* Octaves from TICK_OCTAVES up hold the carries of the ones below. */

@@ -31,12 +31,29 @@ enum note_code {
     NOTE_TOO_MANY_PATHS,
     NOTE_TOO_DEEP,
     NOTE_RESERVE_SPENT, /* real-time mode ran out of the memory that it had touched */
+    NOTE_TOO_MANY_BINS,
     NOTE_CODES,
 };
 
 enum series_type {
     SERIES_MARK,
     SERIES_GAUGE,
+    SERIES_PHASE, /* a sample is the end of one stretch of it, and its length in nanoseconds */
+};
+
+#define TEAM_NAMED_MEMBERS 256
+
+enum team_field {
+    TEAM_RUNS,
+    TEAM_SHORT_RUNS, /* that some member did not finish */
+    TEAM_MEMBERS,    /* the most of any run */
+    TEAM_FINISHED,
+    TEAM_SLOWEST_NS,
+    TEAM_LONGEST_NS, /* the most of any run */
+    TEAM_WORK_NS,
+    TEAM_LOST_NS,
+    TEAM_CAUSED_NS, /* for each member, the time lost in the runs in which it was the slowest */
+    TEAM_FIELDS = TEAM_CAUSED_NS + TEAM_NAMED_MEMBERS,
 };
 
 enum node_flag {

@@ -19,7 +19,8 @@ static size_t least_record_bytes(uint32_t tag)
         sizeof(struct site_record),  sizeof(struct path_record),   sizeof(struct thread_record),
         sizeof(struct node_record),  sizeof(struct octave_record), sizeof(struct series_record),
         sizeof(struct label_record), sizeof(struct note_record),   sizeof(struct freeze_record),
-        sizeof(struct trace_record),
+        sizeof(struct trace_record), sizeof(struct bin_record),    sizeof(struct phase_record),
+        sizeof(struct team_record),
     };
 
     return tag - RECORD_SITE < COUNT_OF(bytes) ? bytes[tag - RECORD_SITE] : SIZE_MAX;
@@ -39,6 +40,21 @@ static void read_control(struct segment_view *view, const struct control *contro
                                        length ? ", " : "", pattern);
 }
 
+static void read_job(struct segment_view *view, const struct job_place *job)
+{
+    uint32_t rank_after = peek(job->rank_after), ranks = peek(job->ranks);
+    int64_t offset_ns = peek(job->clock_offset_ns);
+
+    if (rank_after == 0 || rank_after > ranks || ranks > INT32_MAX || offset_ns > (int64_t)LONGEST_RUN_NS ||
+        offset_ns < -(int64_t)LONGEST_RUN_NS)
+        return;
+    view->identity.rank_after = rank_after;
+    view->identity.start_unix_ns += (uint64_t)offset_ns;
+    view->job_id = peek(job->id);
+    view->ranks = ranks;
+    view->clock_error_ns = peek(job->clock_error_ns);
+}
+
 static void read_changing_fields(struct segment_view *view, const struct segment_header *header)
 {
     uint64_t first_rate = view->identity.first_rate, rate = peek(header->rate);
@@ -53,6 +69,9 @@ static void read_changing_fields(struct segment_view *view, const struct segment
         return;
     }
     view->rate = rate;
+    view->phase_site = (uint32_t)peek(header->phase_site);
+    view->phase_since_ns = peek(header->phase_since_ns);
+    read_job(view, &header->job);
     view->dropped = peek(header->dropped);
     view->ordered_cost_ps = ordered;
     view->fast_cost_ps = fast;

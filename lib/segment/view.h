@@ -11,6 +11,8 @@ struct segment_view {
     struct segment_identity identity; /* its strings end */
     struct segment_ending ending;
     uint64_t rate, dropped, trace_tickets;
+    uint64_t job_id, clock_error_ns, phase_since_ns;
+    uint32_t ranks, phase_site;
     struct control_state control;
     uint32_t incidents[2 * MOST_MISSES]; /* the serials of those that count */
     char switched[1024];                 /* the patterns that have turned sites off or on, as a list */

@@ -53,7 +53,7 @@ def spans(data):
             path, parent, site = record.numbers(3)
             paths[owner, path] = paths.get((owner, parent), ()) + (names[owner, site],)
         elif kind == "NODE":
-            _, path, _, count, _, _, _, total, own, _, least, most, _, _, _, _, buckets = record.numbers(17)
+            _, path, _, count, _, _, _, total, own, _, least, most, *_, buckets = record.numbers(18)
             durations, bucket = [], 0
             for _ in range(buckets):
                 bucket += record.number()

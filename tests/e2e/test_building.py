@@ -56,7 +56,8 @@ def test_a_name_that_is_no_literal_does_not_compile(lab, compiler):
 def test_the_libraries_need_libc_alone_and_export_only_their_own_names(lab):
     needed = re.findall(r"NEEDED +(\S+)", lab.run("objdump", "-p", library(lab, "liblapse.so")).stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
-    declared = set(re.findall(r"^LAPSE_API .*?(lapse_\w+)\(", (SOURCE / "include/lapse/lapse.h").read_text(), re.M))
+    headers = "".join(header.read_text() for header in (SOURCE / "include/lapse").iterdir())
+    declared = set(re.findall(r"^LAPSE_API .*?(lapse_\w+)\(", headers, re.M))
     for option, name in [("--dynamic", "liblapse.so"), ("--extern-only", "liblapse.a")]:
         symbols = lab.run("nm", option, "--defined-only", library(lab, name)).stdout
         assert set(re.findall(r" [B-Z] (\w+)", symbols)) == declared | {"lapse_impl_active"}
