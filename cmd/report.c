@@ -4,13 +4,18 @@
 
 #include "cli.h"
 #include "inputs.h"
+#include "profile/summary.h"
+#include "report/units.h"
+#include "text/words.h"
 
 static const char help[] = "Usage: lapse report [OPTIONS] FILE... | PID\n\n"
                            "Shows where the time went. Several files are summed; - is standard input.\n"
                            "A process id stands for that running program.\n\n"
                            "  --tree             spans under the spans that they ran in (the default)\n"
                            "  --flat             each site once, wherever it ran\n"
-                           "  --by thread        a table for each thread\n"
+                           "  --by GROUP         a table for each thread, rank or phase\n"
+                           "  --timeline         utilisation over time; --from TIME and --to TIME choose a\n"
+                           "                     part, and --bin TIME or --bins N list it bin by bin\n"
                            "  --misses           explain the worst missed deadlines, and triggers\n"
                            "  --sort KEY         total, self, count, mean, p50, p99, max or name\n"
                            "  --filter TEXT      only names that contain TEXT, or fit it with * and ?\n"
@@ -24,12 +29,44 @@ static const char help[] = "Usage: lapse report [OPTIONS] FILE... | PID\n\n"
                            "  lapse report --by thread --filter 'Kokkos*dot*' solver.lapse\n"
                            "  lapse report --json solver.lapse | jq '.spans[] | {path, total_ns}'\n";
 
+static struct grid_choice read_grid(const char *from, const char *to, const char *bin, const char *bins)
+{
+    struct grid_choice grid = {
+        .from_ns = from ? cli_duration_ns(&report_command, "--from", from, 0) : 0,
+        .to_ns = to ? cli_duration_ns(&report_command, "--to", to, 0) : 0,
+        .bin_ns = bin ? cli_duration_ns(&report_command, "--bin", bin, 0) : 0,
+        .bins = bins ? cli_positive(&report_command, "--bins", bins) : 0,
+    };
+
+    if (to && grid.to_ns <= grid.from_ns)
+        cli_misuse(&report_command, "--to must be later than --from");
+    if (bin && (bins || grid.bin_ns == 0))
+        cli_misuse(&report_command, "give either --bin, with a time above zero, or --bins");
+    return grid;
+}
+
+static bool has_timeline(const struct profile *profile, const struct report_options *options)
+{
+    struct summary summary;
+    struct grid grid;
+
+    if (summarise(&summary, profile) != 0 || grid_choose(&grid, profile, summary.life.start_unix_ns, options->grid, 1))
+        return true;
+    if (grid.count > MOST_GRID_BINS)
+        cli_say("that is more than %s bins; choose wider ones, or a part with --from and --to",
+                say_count(MOST_GRID_BINS).text);
+    else
+        cli_say("nothing was recorded in that time; the run lasted %s", say_duration(summary.life.wall_ns).text);
+    return false;
+}
+
 static struct report_options read_options(char **arguments)
 {
     static const char *const sort_keys[] = {"total", "self", "count", "mean", "p50", "p99", "max", "name", NULL};
-    static const char *const groups[] = {"thread", "threads", NULL};
+    static const char *const groups[] = {"thread", "rank", "phase", NULL};
     struct report_options options = {0};
-    const char *by = NULL, *sort = NULL, *depth = NULL, *limit = NULL;
+    const char *by = NULL, *sort = NULL, *depth = NULL, *limit = NULL, *from = NULL, *to = NULL, *bin = NULL,
+               *bins = NULL;
     bool tree = false;
     const struct cli_option known[] = {
         {"tree", .flag = &tree},
@@ -39,6 +76,11 @@ static struct report_options read_options(char **arguments)
         {"filter", .value = &options.selection.filter},
         {"depth", .value = &depth},
         {"limit", .value = &limit},
+        {"timeline", .flag = &options.timeline},
+        {"from", .value = &from},
+        {"to", .value = &to},
+        {"bin", .value = &bin},
+        {"bins", .value = &bins},
         {"misses", .flag = &options.misses},
         {"wide", .flag = &options.wide},
         {"json", .flag = &options.json},
@@ -50,7 +92,17 @@ static struct report_options read_options(char **arguments)
         cli_misuse(&report_command, "report needs a file, such as the one that `lapse run` wrote");
     if (tree && options.selection.flat)
         cli_misuse(&report_command, "choose one of --tree and --flat");
-    options.by_thread = by && cli_choice(&report_command, "by", by, groups) >= 0;
+
+    static const char *const plurals[] = {"threads", "ranks", "phases", NULL};
+    int group = !by                            ? -1
+                : word_index(by, plurals) >= 0 ? word_index(by, plurals)
+                                               : cli_choice(&report_command, "by", by, groups);
+
+    options.by_thread = group == 0;
+    options.by_rank = group == 1;
+    options.by_phase = group == 2;
+    options.timeline |= from || to || bin || bins;
+    options.grid = read_grid(from, to, bin, bins);
     if (sort)
         options.selection.sort = (enum sort_key)(SORT_TOTAL + cli_choice(&report_command, "sort", sort, sort_keys));
     options.selection.depth = depth ? cli_positive(&report_command, "--depth", depth) : 0;
@@ -63,7 +115,7 @@ static int report(char **arguments)
 {
     struct report_options options = read_options(arguments);
     struct inputs inputs = {0};
-    bool loaded = inputs_load(&inputs, arguments);
+    bool loaded = inputs_load(&inputs, arguments) && (!options.timeline || has_timeline(&inputs.profile, &options));
     int error = loaded ? report_write(stdout, &inputs.profile, &options) : 0;
 
     if (error)

@@ -55,6 +55,7 @@ void load_rank(struct loader *loader, uint64_t sum_id, struct cursor *record)
     rank.rank = take_small(record, UINT32_MAX);
     rank.life = take_life(record);
     rank.threads = take_number(record);
+    rank.outside_ns = take_number(record);
     rank.communication_ns = take_number(record);
     rank.wait_ns = take_number(record);
     rank.setup_ns = take_number(record);

@@ -200,8 +200,8 @@ struct profile_rank {
     uint32_t rank, process; /* the second is NO_INDEX for part of a sum */
     struct life life;
     uint64_t threads;
-    uint64_t communication_ns, wait_ns, setup_ns; /* of its main thread; the last is MPI's start and end */
-    struct cursor stakes, strips;                 /* checked; for part of a sum only */
+    uint64_t outside_ns, communication_ns, wait_ns, setup_ns; /* of its main thread; the last is MPI's start and end */
+    struct cursor stakes, strips;                             /* checked; for part of a sum only */
 };
 
 /* Each buffer is an array of the struct above that has its name. Starts zeroed. */

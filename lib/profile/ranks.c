@@ -8,8 +8,11 @@ static uint64_t shown_self_ns(const struct profile_node *node)
 struct profile_rank rank_of_process(const struct profile *profile, uint32_t index)
 {
     const struct profile_process *process = profile_process_at(profile, index);
-    struct profile_rank rank = {
-        .process_id = process->id, .rank = process->rank, .process = index, .life = process->life};
+    struct profile_rank rank = {.process_id = process->id,
+                                .rank = process->rank,
+                                .process = index,
+                                .life = process->life,
+                                .outside_ns = process->life.wall_ns};
 
     for (size_t number = 0; number < process->thread_count; number++) {
         const struct profile_thread *thread = profile_thread_at(profile, (uint32_t)(process->first_thread + number));
@@ -20,6 +23,7 @@ struct profile_rank rank_of_process(const struct profile *profile, uint32_t inde
             const struct profile_site *site = profile_site_at(profile, profile_path_at(profile, node->path)->site);
             uint64_t self_ns = node->flags & NODE_ASYNC ? 0 : shown_self_ns(node);
 
+            rank.outside_ns = subtract_or_zero(rank.outside_ns, self_ns);
             rank.communication_ns += site->kind == LAPSE_COMMUNICATION ? self_ns : 0;
             rank.wait_ns += site->kind == LAPSE_WAIT ? self_ns : 0;
             rank.setup_ns += site->kind == LAPSE_DRIVER && strcmp(site->category, MPI_CATEGORY) == 0 ? self_ns : 0;

@@ -358,7 +358,9 @@ static void write_rank(struct reducer *reducer, struct writer *writer, const str
     writer_record(writer, CHUNK_RANKS);
     put_numbers(writer, (const uint64_t[]){rank->process_id, rank->rank}, 2);
     put_life(writer, &life);
-    put_numbers(writer, (const uint64_t[]){rank->threads, rank->communication_ns, rank->wait_ns, rank->setup_ns}, 4);
+    put_numbers(
+        writer,
+        (const uint64_t[]){rank->threads, rank->outside_ns, rank->communication_ns, rank->wait_ns, rank->setup_ns}, 5);
     rank_stakes(reducer->profile, rank, &stakes);
     for (size_t index = 0; index < BUFFER_COUNT(&stakes, struct profile_stake) && part.length < CHUNK_MAX_BYTES / 4 * 3;
          index++) {

@@ -113,6 +113,8 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
         summary->running_processes += life.ending == ENDING_RUNNING;
         summary->snapshot_flags |= process->flags;
         summary->dropped += process->dropped;
+        summary->processes += GREATER(process->stands_for, 1);
+        summary->clock_error_ns = GREATER(summary->clock_error_ns, process->clock_error_ns);
         summary->paused |= process->paused;
         summary->paused_ns = GREATER(summary->paused_ns, process->paused_ns);
         if (process->reset_ns > 0)
@@ -160,12 +162,27 @@ static void summarise_kept(struct summary *summary, const struct profile *profil
     }
 }
 
+static struct thread_summary mean_rank(const struct profile *profile)
+{
+    size_t count = PROFILE_COUNT(profile, ranks, rank);
+    uint128 life_ns = 0, outside_ns = 0;
+
+    for (size_t index = 0; index < count; index++) {
+        life_ns += PROFILE_ITEMS(profile, ranks, rank)[index].life.wall_ns;
+        outside_ns += LESSER(PROFILE_ITEMS(profile, ranks, rank)[index].outside_ns,
+                             PROFILE_ITEMS(profile, ranks, rank)[index].life.wall_ns);
+    }
+    count = GREATER(count, 1);
+    return (struct thread_summary){(uint64_t)(life_ns / count), (uint64_t)((life_ns - outside_ns) / count),
+                                   (uint64_t)(outside_ns / count)};
+}
+
 int summarise(struct summary *summary, const struct profile *profile)
 {
     uint128 cost_ps = 0;
 
     *summary = (struct summary){.life = {.host = "", .command = ""}, .lead_thread = NO_INDEX, .complete = true};
-    summary->processes = PROFILE_COUNT(profile, processes, process);
+    summary->ranks = PROFILE_COUNT(profile, ranks, rank);
     for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
         summary->complete &= PROFILE_ITEMS(profile, images, image)[index].health.verdict == FILE_SOUND;
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, threads, thread); index++) {
@@ -189,7 +206,10 @@ int summarise(struct summary *summary, const struct profile *profile)
 
     int error = summarise_lives(summary, profile);
 
-    if (summary->lead_thread == NO_INDEX)
+    summary->whole_ns = (uint128)summary->life.wall_ns * GREATER(summary->ranks, 1);
+    if (summary->ranks > 1)
+        summary->lead = mean_rank(profile);
+    else if (summary->lead_thread == NO_INDEX)
         summary->lead = (struct thread_summary){.life_ns = summary->life.wall_ns, .outside_ns = summary->life.wall_ns};
     return error;
 }

@@ -13,7 +13,9 @@ struct summary {
     /* The command and the ending are the launcher's, or else those of the first and the last process. The wall time
      * is how long anything in the profile was running. */
     struct life life;
-    uint64_t runs, processes, threads;
+    uint64_t runs, ranks, processes, threads;
+    uint128 whole_ns; /* what percentages are of: the wall time, once for each rank */
+    uint64_t clock_error_ns;
     uint64_t lost_processes, running_processes;
     uint32_t snapshot_flags; /* of any process */
     uint64_t dropped, spans, fast_spans, missed;

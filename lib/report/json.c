@@ -3,6 +3,7 @@
 
 #include "report/flight.h"
 #include "report/json_writer.h"
+#include "report/parallel.h"
 #include "text/escape.h"
 
 static void put_row(struct page *page, const struct row *row)
@@ -210,6 +211,7 @@ void json_report(struct page *page)
     json_integer(page, "kept_gaps", summary->kept_gaps);
     put_rows(page, ALL_THREADS, false);
     put_rows(page, ALL_THREADS, true);
+    json_parallel(page);
     json_deadlines(page);
     json_incidents(page);
     put_processes(page);

@@ -5,10 +5,13 @@
 #include <stdio.h>
 
 #include "profile/rows.h"
+#include "profile/utilisation.h"
 
 struct report_options {
     struct selection selection;
-    bool by_thread;
+    bool by_thread, by_rank, by_phase;
+    bool timeline; /* utilisation over time, in place of the tables of spans */
+    struct grid_choice grid;
     bool misses; /* explain them, in place of the tables of spans */
     bool json;
     bool wide; /* every column, every label, and names in full */

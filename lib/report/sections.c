@@ -35,6 +35,11 @@ void add_thread_title(const struct page *page, struct buffer *line, const struct
 {
     const struct profile_process *process = profile_process_at(page->profile, thread->process);
 
+    if (process->stands_for > 0) {
+        buffer_printf(line, "all %s threads of %s processes", say_count(thread->threads).text,
+                      say_count(process->stands_for).text);
+        return;
+    }
     if (thread->thread_id == 0)
         buffer_printf(line, "%s ended %s", say_count(thread->threads).text,
                       thread->threads == 1 ? "thread" : "threads");

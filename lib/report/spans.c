@@ -59,7 +59,7 @@ static void describe_span(void *context, size_t index, struct table_row *out)
     const struct figures *figures = &row->figures;
     const struct sums *sums = &figures->sums;
     const struct profile_site *site = profile_site_at(table->page->profile, row->site);
-    uint64_t wall_ns = table->page->summary.life.wall_ns;
+    uint128 wall_ns = table->page->summary.whole_ns;
     struct phrase *cells = table->cells;
 
     for (size_t column = 0; column < TABLE_COLUMNS; column++) {

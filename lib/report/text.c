@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "report/flight.h"
+#include "report/parallel.h"
 #include "report/spans.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -43,9 +44,11 @@ static void put_overview(struct page *page, struct buffer *line)
     add_ending(line, life);
     if (summary->paused && life->ending == ENDING_RUNNING)
         buffer_add(line, ", with recording paused");
-    if (summary->runs > 1)
+    if (summary->ranks > 1)
+        buffer_printf(line, "; %s ranks", say_count(summary->ranks).text);
+    if (summary->runs > 1 && summary->ranks <= 1)
         buffer_printf(line, "; %s runs", say_count(summary->runs).text);
-    if (summary->processes > 1)
+    if (summary->processes > GREATER(summary->ranks, 1))
         buffer_printf(line, "; %s processes", say_count(summary->processes).text);
     if (summary->threads > summary->processes)
         buffer_printf(line, "; %s threads", say_count(summary->threads).text);
@@ -67,7 +70,11 @@ static void put_coverage(struct page *page, struct buffer *line)
 
     buffer_printf(line, "%s (%s) outside any span", say_duration(summary->lead.outside_ns).text,
                   say_percent(percent_of(summary->lead.outside_ns, summary->lead.life_ns)).text);
-    if (summary->lead_thread != NO_INDEX && summary->threads > 1) {
+    if (summary->ranks > 1) {
+        buffer_add(line, " on the mean rank");
+    } else if (summary->lead_thread == NO_INDEX && summary->lead.in_spans_ns == 0) {
+        buffer_add(line, ", async ones aside");
+    } else if (summary->lead_thread != NO_INDEX && summary->threads > 1) {
         const struct profile_thread *thread = profile_thread_at(page->profile, summary->lead_thread);
 
         if (!summary->lead_is_main)
@@ -79,7 +86,7 @@ static void put_coverage(struct page *page, struct buffer *line)
     }
     put_line(page, "Unseen   ", line);
     buffer_printf(line, "about %s (%s of wall) to measure %s %s", say_duration(summary->cost_ns).text,
-                  say_percent(percent_of(summary->cost_ns, summary->life.wall_ns)).text, say_count(summary->spans).text,
+                  say_percent(percent_of(summary->cost_ns, summary->whole_ns)).text, say_count(summary->spans).text,
                   plural(summary->spans, "span", "spans"));
     put_line(page, "Cost     ", line);
     if (summary->kept + summary->kept_lost == 0)
@@ -298,6 +305,36 @@ static void put_notes(struct page *page)
     buffer_free(&notes);
 }
 
+static void put_body(struct page *page, struct buffer *line)
+{
+    const struct report_options *options = page->options;
+
+    if (options->timeline) {
+        put_timeline(page);
+    } else if (options->by_rank) {
+        put_balance(page);
+        put_ranks(page);
+    } else if (options->by_phase) {
+        put_phases(page);
+    } else if (options->misses) {
+        put_deadlines(page);
+        put_incidents(page);
+    } else {
+        put_deadlines(page);
+        put_open_spans(page, line);
+        put_spans_before_death(page, line);
+        put_balance(page);
+        put_teams(page);
+        if (page->summary.ranks > 1 || page->profile->teams.length > 0)
+            put_timeline(page);
+        put_views(page, line);
+        put_phases(page);
+        put_series(page, SERIES_GAUGE);
+        put_series(page, SERIES_MARK);
+        put_labels(page, line);
+    }
+}
+
 void text_report(struct page *page)
 {
     struct buffer line = {0};
@@ -306,17 +343,7 @@ void text_report(struct page *page)
     if (page->summary.spans > 0)
         put_coverage(page, &line);
     end_section(page, 0);
-    put_deadlines(page);
-    if (page->options->misses) {
-        put_incidents(page);
-    } else {
-        put_open_spans(page, &line);
-        put_spans_before_death(page, &line);
-        put_views(page, &line);
-        put_series(page, SERIES_GAUGE);
-        put_series(page, SERIES_MARK);
-        put_labels(page, &line);
-    }
+    put_body(page, &line);
     put_notes(page);
     buffer_free(&line);
 }

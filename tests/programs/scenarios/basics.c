@@ -86,6 +86,9 @@ SCENARIO(everything)
         lapse_work(100);
         usleep(1000);
     }
+    lapse_phase("wind down");
+    lapse_team_add(lapse_context(), lapse_site_get("sweep", NULL), (const uint64_t[]){500, 800}, 2);
+    lapse_trigger("trouble");
     pthread_join(start_thread(help, (void *)lapse_context()), NULL);
     add(lapse_context(), "kernel", 2, 1500);
     if (arguments[0])
