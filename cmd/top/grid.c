@@ -12,7 +12,7 @@ struct window {
     size_t first, end, cursor;
 };
 
-static struct grid_row describe(const struct grid *grid, size_t index)
+static struct grid_row describe(const struct grid_table *grid, size_t index)
 {
     struct grid_row row = {.ink = INK_PLAIN, .mark = "", .name = ""};
 
@@ -20,7 +20,7 @@ static struct grid_row describe(const struct grid *grid, size_t index)
     return row;
 }
 
-static void move_cursor(const struct grid *grid, struct scroll *scroll)
+static void move_cursor(const struct grid_table *grid, struct scroll *scroll)
 {
     for (size_t index = 0; scroll->follows && index < grid->row_count; index++)
         if (grid->key_of(grid->context, index) == scroll->key)
@@ -35,7 +35,7 @@ static void move_cursor(const struct grid *grid, struct scroll *scroll)
     scroll->move = 0;
 }
 
-static struct window scroll_to_cursor(const struct grid *grid, struct scroll *scroll, size_t lines)
+static struct window scroll_to_cursor(const struct grid_table *grid, struct scroll *scroll, size_t lines)
 {
     move_cursor(grid, scroll);
     scroll->page = GREATER(lines, 1);
@@ -46,7 +46,8 @@ static struct window scroll_to_cursor(const struct grid *grid, struct scroll *sc
 }
 
 /* A column that is left out has width 0. */
-static void measure(struct sheet *sheet, const struct grid *grid, struct window window, size_t widths[GRID_COLUMNS])
+static void measure(struct sheet *sheet, const struct grid_table *grid, struct window window,
+                    size_t widths[GRID_COLUMNS])
 {
     for (size_t column = 0; column < GRID_COLUMNS; column++) {
         const char *heading = grid->columns[column].heading;
@@ -64,7 +65,7 @@ static void measure(struct sheet *sheet, const struct grid *grid, struct window 
     }
 }
 
-static void drop_spare_columns(const struct sheet *sheet, const struct grid *grid, size_t widths[GRID_COLUMNS])
+static void drop_spare_columns(const struct sheet *sheet, const struct grid_table *grid, size_t widths[GRID_COLUMNS])
 {
     size_t usual_room = LESSER(WANTED_NAME_ROOM, sheet->width / 3);
     size_t name_room = GREATER(usual_room, LESSER(grid->longest_name, sheet->width / 5 * 2));
@@ -95,7 +96,7 @@ static void put_cell(struct sheet *sheet, enum ink around, enum ink ink, const c
     sheet_pad(sheet, around, sheet->column + GAP);
 }
 
-static void put_headings(struct sheet *sheet, const struct grid *grid, const size_t widths[GRID_COLUMNS])
+static void put_headings(struct sheet *sheet, const struct grid_table *grid, const size_t widths[GRID_COLUMNS])
 {
     for (size_t column = 0; column < GRID_COLUMNS; column++)
         put_cell(sheet, INK_HEADING, grid->columns[column].sorted ? INK_SORTED : INK_HEADING,
@@ -124,7 +125,7 @@ static void put_row(struct sheet *sheet, const struct grid_row *row, const size_
     sheet_end_line(sheet);
 }
 
-void grid_put(struct sheet *sheet, const struct grid *grid, struct scroll *scroll)
+void grid_put(struct sheet *sheet, const struct grid_table *grid, struct scroll *scroll)
 {
     struct window window = {.end = grid->row_count, .cursor = SIZE_MAX};
     size_t widths[GRID_COLUMNS];

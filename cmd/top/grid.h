@@ -31,7 +31,7 @@ struct grid_row {
     uint32_t indent;
 };
 
-struct grid {
+struct grid_table {
     struct grid_column columns[GRID_COLUMNS];
     const char *name_heading, *when_empty;
     size_t row_count;
@@ -51,7 +51,7 @@ struct scroll {
 };
 
 /* Fills what is left of the sheet. With no `scroll`, there is no cursor. */
-void grid_put(struct sheet *sheet, const struct grid *grid, struct scroll *scroll);
+void grid_put(struct sheet *sheet, const struct grid_table *grid, struct scroll *scroll);
 
 /* A cell that says a rate, as 0.25, 120 or 2.5k. */
 struct phrase say_rate(double per_second);

@@ -17,7 +17,9 @@ static void put_state(struct sheet *sheet, const struct summary *summary)
 {
     const struct life *life = &summary->life;
 
-    if (life->ending == ENDING_RUNNING)
+    if (life->ending == ENDING_RUNNING && summary->paused)
+        sheet_put(sheet, INK_WARNING, "recording paused, running");
+    else if (life->ending == ENDING_RUNNING)
         sheet_put(sheet, INK_PLAIN, "running");
     else if (life->ending == ENDING_EXIT)
         sheet_print(sheet, life->status ? INK_ALERT : INK_WARNING, "exited with status %u", life->status);

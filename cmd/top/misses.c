@@ -102,7 +102,7 @@ static void put_sites(struct sheet *sheet, struct listing *listing, struct scrol
     bool whole = listing->interval->whole;
 
     grid_put(sheet,
-             &(struct grid){
+             &(struct grid_table){
                  .columns = {[MISSED] = {"missed", .sorted = true},
                              [IN_ALL] = {whole ? NULL : "in all", .spare = 1},
                              [SHARE] = {"of all", COUNT_WIDTH, .spare = 6},

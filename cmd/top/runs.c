@@ -98,7 +98,7 @@ static void describe(void *context, size_t index, struct grid_row *row)
 void runs_put(struct sheet *sheet, struct runs *runs, struct scroll *scroll)
 {
     grid_put(sheet,
-             &(struct grid){
+             &(struct grid_table){
                  .columns = {[PID] = {"pid", .width = ID_WIDTH}, [AGE] = {"age", DURATION_WIDTH, .spare = 1}},
                  .name_heading = "command",
                  .when_empty = "No program of yours is recording. Start one with: lapse run -- PROGRAM",

@@ -131,7 +131,7 @@ static void put_listing(struct sheet *sheet, struct listing *listing, const stru
         [SORT_TOTAL] = TOTAL, [SORT_SELF] = SELF, [SORT_COUNT] = RATE, [SORT_MEAN] = MEAN,
         [SORT_P50] = P50,     [SORT_P99] = P99,   [SORT_MAX] = MAX};
     const struct interval *interval = listing->interval;
-    struct grid grid = {
+    struct grid_table grid = {
         .columns = {[TOTAL] = {"total", PERCENT_WIDTH, .spare = 4},
                     [SELF] = {"self", PERCENT_WIDTH, .spare = 7},
                     [COUNT] = {"count", COUNT_WIDTH, .spare = 11},

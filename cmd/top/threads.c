@@ -121,7 +121,7 @@ int threads_put(struct sheet *sheet, const struct interval *interval, const stru
 
     choose_lines(&listing, interval, &choices->selection);
     grid_put(sheet,
-             &(struct grid){
+             &(struct grid_table){
                  .columns = {[PID] = {several_processes ? "pid" : NULL, ID_WIDTH, .spare = 5},
                              [TID] = {"tid", ID_WIDTH, .spare = 3},
                              [BUSY] = {"busy", PERCENT_WIDTH, .sorted = choices->selection.sort != SORT_NAME},

@@ -15,9 +15,9 @@ static uint64_t site_key(const struct profile_site *site)
 
 static uint64_t process_key(const struct profile *profile, uint32_t process)
 {
-    const struct life *life = &profile_process_at(profile, process)->life;
-
-    return hash_mix(hash_mix(1, life->pid), life->start_unix_ns);
+    /* After a reset it is as good as a new one. */
+    return hash_mix(hash_mix(1, profile_process_at(profile, process)->id),
+                    profile_process_at(profile, process)->reset_ns);
 }
 
 static uint64_t thread_key(const struct profile *profile, const struct profile_thread *thread)
