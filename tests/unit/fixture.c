@@ -30,6 +30,11 @@ void start_recording(void)
     lapse_thread_name("main");
 }
 
+uint64_t age_at(uint64_t ns)
+{
+    return ns - this_process->segment.identity.start_ns;
+}
+
 void run_span(const char *name, uint64_t ns)
 {
     lapse_push(name);
@@ -154,6 +159,10 @@ static const char *report_of(const struct profile *profile, struct report_option
 void assert_reportable(const struct profile *profile)
 {
     report_of(profile, (struct report_options){.json = true, .by_thread = true});
+    report_of(profile, (struct report_options){.json = true, .timeline = true, .grid.bins = 3});
+    report_of(profile, (struct report_options){.timeline = true});
+    report_of(profile, (struct report_options){.misses = true});
+    report_of(profile, (struct report_options){.by_phase = true});
     report_of(profile, (struct report_options){.width = 60, .colour = true});
     report_of(profile, (struct report_options){.wide = true, .by_thread = true, .selection.flat = true});
 }

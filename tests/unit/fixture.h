@@ -28,6 +28,9 @@ void test_register(const char *name, void (*run)(void **state));
 /* Starts recording on the injected clock. */
 void start_recording(void);
 
+/* How long after the start of the process a reading of lapse_now_ns() was. */
+uint64_t age_at(uint64_t ns);
+
 /* One span of this length, with a run-time name. */
 void run_span(const char *name, uint64_t ns);
 

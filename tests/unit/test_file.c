@@ -11,6 +11,12 @@ static struct buffer small_image(void)
     lapse_gauge("level", 2, "m");
     lapse_label("key", "value");
     lapse_note("note");
+    lapse_phase("solve");
+    {
+        LAPSE_SCOPE("late", .deadline_ns = 1);
+        advance_ns(2);
+    }
+    lapse_team_add(NULL, lapse_site_get("team", NULL), (const uint64_t[]){1, 2}, 2);
     return saved_image();
 }
 

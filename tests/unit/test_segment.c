@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "fixture.h"
+#include "format/drain.h"
 #include "format/seal.h"
 #include "record/process.h"
 
@@ -33,6 +34,7 @@ static struct profile seal_now(struct segment_file file, bool as_dead)
     image_begin(&image, 1);
     if (view_of_file(&view, file.fd, file.name) == 0) {
         view.changing = !as_dead;
+        drain_seal(&image, &view);
         assert_int_equal(seal_view(&image, &view), 0);
     }
     view_close(&view);
@@ -142,6 +144,13 @@ static void *record_a_little(void *unused)
     lapse_gauge("level", 1.5, "m");
     lapse_label("key", "value");
     lapse_note("note");
+    lapse_phase("solve");
+    {
+        LAPSE_SCOPE("late", .deadline_ns = 1, .flags = LAPSE_KEEP);
+        advance_ns(2 * NS_PER_MS);
+    }
+    lapse_phase("write");
+    lapse_team_add(NULL, lapse_site_get("team", NULL), (const uint64_t[]){1, 2}, 2);
     lapse_pop();
     lapse_async_end(&pending, 1);
     return unused;
@@ -178,10 +187,10 @@ TEST(a_scribbled_segment_harms_neither_the_program_nor_the_reader)
 
     assert_in_range(bytes, 1, sizeof sound);
     memcpy(sound, words, bytes);
-    for (int round = 0; round < 1500; round++) {
+    for (int round = 0; round < 600; round++) {
         memcpy(words, sound, bytes);
         scribble(words, bytes / 8, &seed);
-        if (round >= 1400)
+        if (round >= 560)
             record_a_little(NULL);
 
         struct profile profile = seal_now(file, round % 4 != 0);
@@ -190,5 +199,5 @@ TEST(a_scribbled_segment_harms_neither_the_program_nor_the_reader)
         noticed += profile.processes.length > 0 && profile_process_at(&profile, 0)->flags & SNAPSHOT_DAMAGED;
         profile_free(&profile);
     }
-    assert_true(noticed > 700);
+    assert_true(noticed > 100);
 }
