@@ -5,6 +5,10 @@ add_executable(span_cost span_cost.c)
 target_include_directories(span_cost PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(span_cost PRIVATE lapse::lapse Threads::Threads)
 
+add_executable(realtime_cost realtime_cost.c)
+target_include_directories(realtime_cost PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+target_link_libraries(realtime_cost PRIVATE lapse::lapse)
+
 add_executable(footprint footprint.c)
 target_link_libraries(footprint PRIVATE lapse::lapse Threads::Threads)
 

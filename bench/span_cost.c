@@ -2,6 +2,7 @@
  * the rounds' ratios. Each gear gets a process of its own, and the profile is checked to hold every span. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #define DEPTH 16
 #define SIBLINGS 1000
 #define NAMES 8
+#define WATCHED_GAP_NS 50000
 #define CASE static __attribute__((noinline, aligned(64))) void
 
 /* Stands for the work in a span. It keeps the compiler from merging iterations. */
@@ -185,6 +187,31 @@ static void compare(const char *gear, const struct comparison *comparison)
     fflush(stdout);
 }
 
+/* What a span with a deadline costs when it is the first for a while, and so is watched. */
+static void measure_watched(const char *gear)
+{
+    double costs[2][ROUNDS * 10];
+    lapse_site *sites[] = {lapse_site_get("seldom", NULL),
+                           lapse_site_get("watched", &(lapse_site_options){.deadline_ns = 500000})};
+
+    for (int round = 0; round < ROUNDS * 10; round++) {
+        for (int site = 0; site < 2; site++) {
+            uint64_t start_ns = lapse_now_ns() + WATCHED_GAP_NS;
+
+            while (lapse_now_ns() < start_ns)
+                continue;
+            start_ns = lapse_now_ns();
+            lapse_scope_end(lapse_scope_begin(sites[site]));
+            costs[site][round] = (double)(lapse_now_ns() - start_ns);
+        }
+    }
+    qsort(costs[0], COUNT_OF(costs[0]), sizeof **costs, rising);
+    qsort(costs[1], COUNT_OF(costs[1]), sizeof **costs, rising);
+    printf("%-8s %-21s %6.1f ns  more than one with no deadline\n", gear, "a watched start",
+           costs[1][ROUNDS * 5] - costs[0][ROUNDS * 5]);
+    fflush(stdout);
+}
+
 static bool recorded_everything(const char *name, uint64_t count)
 {
     lapse_snapshot *snapshot;
@@ -216,6 +243,7 @@ static bool compare_variations(const char *gear)
     pthread_create(&thread, NULL, partner, NULL);
     for (size_t index = 0; index < COUNT_OF(variations); index++)
         compare(gear, &variations[index]);
+    measure_watched(gear);
     partner_case = NULL;
     pthread_barrier_wait(&barrier);
     pthread_join(thread, NULL);
@@ -240,7 +268,20 @@ static bool measure_gear(const char *gear, const struct comparison *comparisons,
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-int main(void)
+/* In a process that the caller has set up, as with `lapse run --trace`. */
+static bool measure_as_set_up(const char *variant)
+{
+    static const struct comparison traced = {"a traced span", simple, "two bare reads", two_bare_reads, 1.5, NULL};
+    static const struct comparison deadline = {"with a deadline", with_deadline, "the simple span", simple, 0, NULL};
+    bool is_traced = strcmp(variant, "traced") == 0;
+
+    compare("fast", is_traced ? &traced : &deadline);
+    if (!is_traced)
+        measure_watched("fast");
+    return recorded_everything("simple", (uint64_t)ROUNDS * SPANS);
+}
+
+int main(int count, char **words)
 {
     static const struct comparison off = {"a span", simple, "two bare reads", two_bare_reads, 0.05, NULL};
     static const struct comparison fast = {"a span", simple, "two bare reads", two_bare_reads, 1.15, NULL};
@@ -251,6 +292,8 @@ int main(void)
         {"a span", simple, "two clock_gettime", two_system_reads, 1, NULL},
     };
 
+    if (count > 1)
+        return !measure_as_set_up(words[1]);
     if (lapse_recording()) {
         fprintf(stderr, "run this on its own, without LAPSE_OUT or `lapse run`\n");
         return 1;

@@ -8,7 +8,7 @@ module lapse
     public :: lapse_site_get, lapse_begin, lapse_next, lapse_end, lapse_push, lapse_pop, lapse_work
     public :: lapse_scope_begin, lapse_scope_end, lapse_context, lapse_context_enter
     public :: lapse_async_begin, lapse_async_context, lapse_async_end, lapse_span_add, lapse_now_ns
-    public :: lapse_mark, lapse_gauge, lapse_label, lapse_note, lapse_thread_name
+    public :: lapse_phase, lapse_mark, lapse_gauge, lapse_label, lapse_note, lapse_thread_name
     public :: lapse_tag, lapse_async_tag, lapse_trigger, lapse_pause, lapse_resume, lapse_reset, lapse_switch
     public :: lapse_start, lapse_recording, lapse_find, lapse_print, lapse_save
 
@@ -80,6 +80,7 @@ module lapse
     end interface
 
     procedure(takes_text), bind(c, name="lapse_push") :: c_push
+    procedure(takes_text), bind(c, name="lapse_phase") :: c_phase
     procedure(takes_text), bind(c, name="lapse_mark") :: c_mark
     procedure(takes_text), bind(c, name="lapse_note") :: c_note
     procedure(takes_text), bind(c, name="lapse_thread_name") :: c_thread_name
@@ -300,6 +301,12 @@ contains
         integer(c_int64_t), intent(in), optional :: work
 
         call c_span_add(parent%handle, site%handle, begin_ns, end_ns, or_zero(work))
+    end subroutine
+
+    subroutine lapse_phase(name)
+        character(*), intent(in) :: name
+
+        call c_phase(c_string(name))
     end subroutine
 
     subroutine lapse_mark(name)

@@ -1,4 +1,5 @@
 /* The JSON of Chrome's trace events. Times are microseconds, here with three decimals. */
+#include <float.h>
 #include <string.h>
 
 #include "export/timeline.h"
@@ -23,6 +24,18 @@ static void put_time(struct buffer *out, const char *key, uint64_t ns)
 {
     put_digits(out, key, ns / NS_PER_US, 1);
     put_digits(out, ".", ns % NS_PER_US, 3);
+}
+
+/* DevTools adds a slice's start and length as doubles, and drops the next slice if the sum passes its start by the last
+ * bit. So where three decimals would not add up exactly, the length gets the digits that do. */
+static void put_length(struct buffer *out, uint64_t begin_ns, uint64_t end_ns)
+{
+    double begin_us = (double)begin_ns / NS_PER_US, end_us = (double)end_ns / NS_PER_US, length_us = end_us - begin_us;
+
+    if (begin_us + (double)(end_ns - begin_ns) / NS_PER_US == end_us)
+        put_time(out, ",\"dur\":", end_ns - begin_ns);
+    else
+        buffer_printf(out, ",\"dur\":%.17g", begin_us + length_us > end_us ? length_us * (1 - DBL_EPSILON) : length_us);
 }
 
 static void begin_event(struct buffer *out, const char *phase, const char *name, uint32_t group, uint64_t thread)
@@ -76,7 +89,7 @@ static void put_slice(struct sink *sink, const struct profile *profile, const st
     buffer_add(out, ",\"cat\":\"");
     buffer_add(out, kind_word(site->kind));
     put_time(out, "\",\"ts\":", slice->begin_ns);
-    put_time(out, ",\"dur\":", slice->end_ns - slice->begin_ns);
+    put_length(out, slice->begin_ns, slice->end_ns);
     buffer_add(out, ",\"args\":{");
     if (slice->tag != NO_TAG)
         put_digits(out, "\"tag\":", slice->tag, 1);

@@ -1,8 +1,14 @@
-/* The view of missed deadlines: each site that has a deadline, the worst first. */
+/* The view of missed deadlines: the worst misses, and each site that has a deadline. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "report/flight.h"
+#include "text/words.h"
 #include "top/views.h"
+
+#define WORST_SHOWN 3
+#define LEAST_HEIGHT_FOR_WORST 16
 
 enum {
     MISSED,
@@ -126,13 +132,71 @@ static void put_sites(struct sheet *sheet, struct listing *listing, struct scrol
              scroll);
 }
 
+static const char *path_name(const struct profile *profile, uint32_t path)
+{
+    return profile_site_at(profile, profile_path_at(profile, path)->site)->name;
+}
+
+/* A profile has its misses worst first. */
+static size_t find_worst(const struct profile *profile, const char *filter, const struct profile_incident **worst)
+{
+    size_t found = 0;
+
+    for (size_t index = 0; index < PROFILE_COUNT(profile, incidents, incident) && found < WORST_SHOWN; index++) {
+        const struct profile_incident *miss = &PROFILE_ITEMS(profile, incidents, incident)[index];
+
+        if (!miss->reason && (!filter || word_matches(filter, path_name(profile, miss->path))))
+            worst[found++] = miss;
+    }
+    return found;
+}
+
+static int put_miss(struct sheet *sheet, const struct explainer *explainer, const struct profile_incident *miss)
+{
+    struct explanation explanation;
+    int error = explain_miss(explainer, miss, &explanation);
+
+    sheet_put(sheet, INK_STRONG, "Worst    ");
+    sheet_put_fitted(sheet, INK_PLAIN, path_name(explainer->profile, miss->path), sheet->width / 4);
+    sheet_print(sheet, INK_PLAIN, " took %s", say_duration(miss->duration_ns).text);
+    if (miss->tag != NO_TAG)
+        sheet_print(sheet, INK_PLAIN, ", tag %" PRIu64, miss->tag);
+    if (explanation.cause != CAUSE_UNKNOWN)
+        sheet_print(sheet, INK_PLAIN, ": %s", cause_word(explanation.cause));
+    if (explanation.cause != CAUSE_UNKNOWN && explanation.culprit) {
+        sheet_put(sheet, INK_PLAIN, " in ");
+        sheet_put_fitted(sheet, INK_PLAIN, path_name(explainer->profile, explanation.culprit->path), sheet_room(sheet));
+    }
+    sheet_end_line(sheet);
+    explanation_free(&explanation);
+    return error;
+}
+
+static int put_worst(struct sheet *sheet, const struct profile *profile, const struct profile_incident **worst,
+                     size_t count)
+{
+    struct explainer explainer;
+    int error = explainer_open(&explainer, profile);
+
+    for (size_t index = 0; index < count && !error; index++)
+        error = put_miss(sheet, &explainer, worst[index]);
+    explainer_close(&explainer);
+    return error;
+}
+
 int misses_put(struct sheet *sheet, const struct interval *interval, const struct choices *choices,
                struct scroll *scroll)
 {
     struct listing listing = {.interval = interval};
     struct selection sites = {.flat = true, .filter = choices->selection.filter};
+    const struct profile_incident *worst[WORST_SHOWN];
+    size_t count = sheet->height < LEAST_HEIGHT_FOR_WORST ? 0 : find_worst(interval->profile, sites.filter, worst);
     int error = interval_select(&listing.rows, interval, &sites);
 
+    if (!error && count > 0) {
+        error = put_worst(sheet, interval->profile, worst, count);
+        sheet_end_line(sheet);
+    }
     keep_those_with_deadlines(&listing);
     buffer_sort(&listing.rows, sizeof(struct interval_row), worst_first);
     put_sites(sheet, &listing, scroll);

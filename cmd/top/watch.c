@@ -50,6 +50,12 @@ static int load(const struct watch *watch, struct profile *profile)
     return error ? error : profile_load(profile);
 }
 
+static uint64_t time_since_reset_ns(const struct summary *summary)
+{
+    return subtract_or_zero(summary->life.wall_ns,
+                            subtract_or_zero(summary->reset_unix_ns, summary->life.start_unix_ns));
+}
+
 static int take_reading(struct watch *watch)
 {
     struct profile earlier = watch->profile;
@@ -62,7 +68,7 @@ static int take_reading(struct watch *watch)
     int error = load(watch, &watch->profile);
 
     error = error ? error : summarise(&watch->summary, &watch->profile);
-    error = error ? error : interval_of_run(&watch->whole, &watch->profile, watch->summary.life.wall_ns);
+    error = error ? error : interval_of_run(&watch->whole, &watch->profile, time_since_reset_ns(&watch->summary));
     if (!error && watch->readings > 0)
         error = interval_between(&watch->latest, &earlier, &watch->profile, now_ns - watch->read_at_ns);
     profile_free(&earlier);

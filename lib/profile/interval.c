@@ -8,11 +8,6 @@
 
 /* An index means nothing in another profile, so things are matched by 64-bit hashes of what identifies them. */
 
-static uint64_t site_key(const struct profile_site *site)
-{
-    return hash_mix(hash_text(site->recorded_name), hash_text(site->category) + site->kind);
-}
-
 static uint64_t process_key(const struct profile *profile, uint32_t process)
 {
     /* After a reset it is as good as a new one. */
@@ -32,8 +27,8 @@ static bool make_path_keys(struct buffer *out, const struct profile *profile)
     for (uint32_t index = 0; keys && index < PROFILE_COUNT(profile, paths, path); index++) {
         const struct profile_path *path = profile_path_at(profile, index);
 
-        keys[index] =
-            hash_mix(path->parent == NO_INDEX ? 1 : keys[path->parent], site_key(profile_site_at(profile, path->site)));
+        keys[index] = hash_mix(path->parent == NO_INDEX ? 1 : keys[path->parent],
+                               site_hash(profile_site_at(profile, path->site)));
     }
     return keys != NULL;
 }
@@ -463,7 +458,7 @@ static struct interval_row extend_row(const struct interval *interval, const str
 
     return (struct interval_row){
         .row = *row,
-        .key = row->path == NO_INDEX ? site_key(site) : BUFFER_ITEMS(&interval->path_keys, uint64_t)[row->path],
+        .key = row->path == NO_INDEX ? site_hash(site) : BUFFER_ITEMS(&interval->path_keys, uint64_t)[row->path],
         .per_second = per_second(figures->sums.count, interval->length_ns),
         .work_per_second = per_second(figures->sums.work, interval->length_ns),
         .total_percent = percent_of(figures->shown_total_ns, interval->length_ns),

@@ -71,6 +71,7 @@ def test_the_fortran_module_has_the_whole_api(lab):
         assert report.counts == dict.fromkeys(
             ["main", "main/solve", "main/padded", "main/request", "main/request/read", "main/request/reply"], 1)
         assert (report["labels"], report["notes"], list(report.stacks)) == ({"key": "padded"}, ["A note."], ["fortran"])
+        assert [phase["name"] for phase in report["phases"]] == ["first"]
         assert (report["gauges"][0]["last"], report.span("main/padded")["work"]) == (2.5, 3)
 
 

@@ -179,7 +179,7 @@ def test_percentiles_and_misses_are_of_the_last_interval(puppet, terminal):
 
     terminal.press("2")
     text = terminal.shows("deadline")
-    assert names(text) == ["slot"]
+    assert names(text) == ["slot"] and text.count("Worst    slot took 7.00 ms") == 3
     row = row_of(text, "slot")
     assert (row["missed"], row["deadline"], row["worst"]) == ("3", "500 us", "7.00 ms")
     assert percent(row["of all"]) == pytest.approx(50.15, abs=0.06)

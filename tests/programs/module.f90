@@ -15,6 +15,7 @@ program every_procedure
     call lapse_thread_name("fortran")
     call lapse_label("key", padded)
     call lapse_note("A note.")
+    call lapse_phase("first")
     call lapse_mark("begun")
     call lapse_gauge("level", 2.5_c_double, "m")
 
