@@ -84,7 +84,7 @@ def test_the_docs_name_every_json_field(lab):
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
         return set(value if isinstance(value, dict) else []).union(*map(keys, items))
 
-    documented = set(re.findall(r"`(\w+)`", (SOURCE / "docs/report.md").read_text()))
+    documented = set(re.findall(r"`(\w+)`", (SOURCE / "docs/json.md").read_text()))
     assert keys(lab.report("--by", "thread", file=SAMPLES[-1])) - documented == {"mesh"}  # a label's key
 
 
