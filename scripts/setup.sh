@@ -37,12 +37,14 @@ need_unpacked() {
     (cd build/tools && apt-get download -qq "$1" 2> >(grep -v unsandboxed >&2) && dpkg -x "$1"_*.deb . && rm "$1"_*.deb)
 }
 
-# The parser of Chrome's DevTools, which reads the exported traces in the tests.
-need_trace_engine() {
-    [[ -e build/tools/node_modules/@paulirish/trace_engine ]] && return 0
+# The parser of Chrome's DevTools, which reads the exported traces in the tests, and the linter for JavaScript.
+need_npm_packages() {
+    local packages=(@paulirish/trace_engine@0.0.71 eslint@9 @eslint/js@9)
+
+    [[ -e build/tools/node_modules/@paulirish/trace_engine && -e build/tools/node_modules/@eslint/js ]] && return 0
     command -v npm >/dev/null || need_packages nodejs npm
-    echo "Installing the npm package @paulirish/trace_engine into build/tools" >&2
-    npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/tools @paulirish/trace_engine@0.0.71
+    echo "Installing npm packages into build/tools: ${packages[*]}" >&2
+    npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/tools "${packages[@]}"
 }
 
 need_demo_packages() {
@@ -52,7 +54,7 @@ need_demo_packages() {
 need_test_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${check_packages[@]}"
     need_unpacked prometheus
-    need_trace_engine
+    need_npm_packages
 }
 
 # Shows the output of a build only if it fails.

@@ -33,7 +33,8 @@ def paths_of(edges):
 
 
 def chrome_events(lab, *options, file="out.lapse"):
-    return json.loads(lab.run(lab.lapse, "export", "--format", "chrome", "-o", "-", *options, file).stdout)["traceEvents"]
+    done = lab.run(lab.lapse, "export", "--format", "chrome", "-o", "-", *options, file)
+    return json.loads(done.stdout)["traceEvents"]
 
 
 def chrome_tracks(events):
