@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "charm/files.h"
 #include "cli.h"
 #include "inputs.h"
 #include "os/file.h"
@@ -11,6 +12,7 @@
 static const struct export_format *const formats[] = {
     &perfetto_format,
     &chrome_format,
+    &projections_format,
 };
 
 static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\n\n"
@@ -25,7 +27,8 @@ static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\
                            "  --rank LIST\n\n"
                            "Examples:\n"
                            "  lapse export --format perfetto radio.lapse\n"
-                           "  lapse export --format chrome --from 2s --to 2.1s --thread 'worker*' radio.lapse\n\n"
+                           "  lapse export --format chrome --from 2s --to 2.1s --thread 'worker*' radio.lapse\n"
+                           "  lapse export --format projections -o summary/ solver.lapse\n\n"
                            "Formats:\n";
 
 static void print_formats(void)
@@ -48,6 +51,7 @@ static void name_output(const char *input, const char *extension, char path[PATH
     const char *name = strcmp(input, "-") == 0 ? "profile" : file_base_name(input), *ending = strrchr(name, '.');
     size_t length = ending && strcmp(ending, ".lapse") == 0 ? (size_t)(ending - name) : strlen(name);
 
+    length = set_name_length(name) > 0 ? set_name_length(name) : length;
     snprintf(path, PATH_MAX, "%.*s%s", (int)length, name, extension);
 }
 
@@ -90,6 +94,7 @@ static int export(char **arguments)
     if (to && job.choice.to_ns <= job.choice.from_ns)
         cli_misuse(&export_command, "--to must be later than --from");
     name_output(arguments[0], format->extension, usual_path);
+    job.usual_name = usual_path;
     job.path = job.path ? job.path : usual_path;
     check_output(job.path, arguments);
 

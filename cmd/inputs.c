@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "charm/import.h"
 #include "cli.h"
 #include "format/output.h"
 #include "live/recorders.h"
@@ -94,6 +95,15 @@ static bool is_process_id(const char *word)
     return word[0] > '0' && strlen(word) < 10 && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0;
 }
 
+static bool add_word(struct inputs *inputs, const char *word)
+{
+    if (is_process_id(word))
+        return add_running(inputs, (uint32_t)strtoul(word, NULL, 10));
+    if (charm_recognises(word) && examine(word).modified_ns == 0)
+        return charm_import(&inputs->profile, word, &inputs->summaries, &inputs->damaged);
+    return add_file_or_checkpoints(inputs, word);
+}
+
 /* Says what is wrong with each file, and returns the worst of it. */
 static enum file_verdict judge_files(const struct profile *profile)
 {
@@ -118,8 +128,7 @@ bool inputs_load(struct inputs *inputs, char *const *words)
     struct profile *profile = &inputs->profile;
 
     for (; *words; words++)
-        if (!(is_process_id(*words) ? add_running(inputs, (uint32_t)strtoul(*words, NULL, 10))
-                                    : add_file_or_checkpoints(inputs, *words)))
+        if (!add_word(inputs, *words))
             return false;
 
     int error = profile_load(profile);
@@ -131,7 +140,7 @@ bool inputs_load(struct inputs *inputs, char *const *words)
     enum file_verdict worst = judge_files(profile);
     bool has_figures = profile->processes.length > 0 || profile->runs.length > 0;
 
-    inputs->damaged = worst == FILE_DAMAGED;
+    inputs->damaged |= worst == FILE_DAMAGED;
     if (!has_figures && profile->queues.length > 0) {
         cli_say("the profile has kept spans but not their names, which come when the program ends");
         cli_say("if it is running, add its process id to the files; if it was killed, type: lapse recover");
@@ -144,4 +153,5 @@ void inputs_free(struct inputs *inputs)
 {
     profile_free(&inputs->profile);
     pool_release(&inputs->names);
+    map_free(&inputs->summaries);
 }

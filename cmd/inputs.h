@@ -1,4 +1,4 @@
-/* Loading what a user names: profile files, their checkpoints, and running programs. */
+/* Loading what a user names: profile files, their checkpoints, Charm++ summaries, and running programs. */
 #ifndef LAPSE_CMD_INPUTS_H
 #define LAPSE_CMD_INPUTS_H
 
@@ -8,8 +8,9 @@
 /* Starts zeroed. */
 struct inputs {
     struct profile profile;
-    bool damaged;      /* it could be read only in part, so the command must fail in the end */
-    struct pool names; /* of the checkpoints */
+    bool damaged;         /* it could be read only in part, so the command must fail in the end */
+    struct pool names;    /* of the checkpoints */
+    struct map summaries; /* Charm++'s, that have been read */
 };
 
 /* Each of the NULL-ended `words` is a file, "-", or the id of a running process. Returns false, after saying why, if

@@ -14,7 +14,8 @@ struct export_job {
     const struct profile *profile;
     struct summary summary;
     struct export_choice choice;
-    const char *path; /* "-" for standard output */
+    const char *path;       /* "-" for standard output */
+    const char *usual_name; /* what the path is without -o */
 };
 
 struct export_format {
@@ -26,6 +27,6 @@ struct export_format {
     bool (*write)(const struct export_job *job);
 };
 
-extern const struct export_format chrome_format, perfetto_format;
+extern const struct export_format chrome_format, perfetto_format, projections_format;
 
 #endif
