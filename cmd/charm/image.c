@@ -199,6 +199,16 @@ static void put_entries(struct pe_writer *writer, const struct pe_summary *summa
                      time_in_percents(&summary->shape, &summary->busy));
 }
 
+/* Returns its site. The files do not say when a phase began or ended, so it has no stretches. */
+static uint32_t put_phase(struct pe_writer *writer, uint32_t number)
+{
+    const uint64_t numbers[9] = {numbered_site(writer, "phase", number), SERIES_PHASE};
+
+    writer_record(&writer->rest, CHUNK_SERIES);
+    put_numbers(&writer->rest, numbers, COUNT_OF(numbers));
+    return (uint32_t)numbers[0];
+}
+
 static void put_phases(struct pe_writer *writer, const struct buffer *phases)
 {
     const struct phase_figures *parts = BUFFER_ITEMS(phases, struct phase_figures);
@@ -209,7 +219,7 @@ static void put_phases(struct pe_writer *writer, const struct buffer *phases)
         uint64_t total_ns = figures->total_us * NS_PER_MICROSECOND;
 
         if (index == 0 || parts[index].phase != parts[index - 1].phase)
-            site = numbered_site(writer, "phase", parts[index].phase);
+            site = put_phase(writer, parts[index].phase);
 
         const uint64_t numbers[] = {
             site, path_of_entry(writer, parts[index].entry), 0, figures->calls, total_ns, total_ns,

@@ -106,8 +106,8 @@ static void add_run(struct importer *importer)
     struct buffer notes = {0};
 
     add_note(&notes, true,
-             "This is a Charm++ summary, with a rank for each PE. Its files hold no minimum, percentiles, process ids "
-             "or cost of measuring.",
+             "This is a Charm++ summary, with a rank for each PE. Its files hold no minimum, percentiles, process ids, "
+             "lengths of phases or cost of measuring.",
              0, "");
     add_note(&notes, importer->missing_pes, "The figures leave out ", importer->missing_pes,
              " of the PEs, for want of their .sum files.");

@@ -50,12 +50,14 @@ static bool is_member(const struct neighbour *neighbour)
 
 static bool is_taken_for_a_pe(const struct neighbour *neighbour)
 {
-    static const char *const endings[] = {SUM_ENDING, DETAIL_ENDING, ".log", ".log.gz"};
+    static const char *const endings[] = {SUM_ENDING, DETAIL_ENDING, ".log",   ".poselog",
+                                          ".sum.gz",  ".sumd.gz",    ".log.gz"};
 
     for (size_t index = 0; index < COUNT_OF(endings); index++)
         if (has_ending(neighbour->name, endings[index]))
             return starts_with_set(neighbour);
-    return false;
+    /* It looks inside folders of this name too. */
+    return starts_with_set(neighbour) && strstr(neighbour->name, ".projdir.");
 }
 
 /* A set whose name is the start of the new one's would take the new files for its own. */
@@ -111,7 +113,7 @@ static bool remove_file(const char *path)
 
 static bool remove_if_of_a_pe(const struct neighbour *neighbour)
 {
-    return !is_member(neighbour) || !is_taken_for_a_pe(neighbour) || remove_file(neighbour->path);
+    return !is_member(neighbour) || has_ending(neighbour->name, STS_ENDING) || remove_file(neighbour->path);
 }
 
 bool neighbours_remove_stale(const struct set_name *name)

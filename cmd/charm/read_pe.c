@@ -42,6 +42,8 @@ static void take_percents(struct scanner *scanner, const struct bin_shape *shape
     struct run_reader reader = {.scanner = scanner, .most = MOST_PERCENT};
 
     runs_take_row(&reader, shape, row);
+    if (shape->count == 0)
+        scanner_accept(scanner, "0"); /* Charm++ writes its first bin even if it has none */
     runs_end_line(&reader);
 }
 
