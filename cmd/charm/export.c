@@ -105,6 +105,8 @@ static bool save_pes(const struct set_name *name, struct plan *plan)
     if (clamps > 0)
         cli_say("Projections reads no figure above %s, so %s %s clamped to that; `lapse report` has the true ones",
                 say_count(LARGEST_FIGURE).text, say_count(clamps).text, clamps == 1 ? "was" : "were");
+    if (clamps > 0 && plan->has_detail)
+        cli_say("the .sumd has the true bins, which overflow if Projections adds them all; view shorter ranges there");
     return true;
 }
 
@@ -120,7 +122,7 @@ static void tell_differences(const struct plan *plan)
     }
     if (plan->has_summed_ranks)
         cli_say("the ranks were summed, so there are no .sumd files, no marks, and no longest runs (written as 0); "
-                "to get them, record the job with its ranks kept whole");
+                "to get them, record the job with: lapse run --ranks whole");
     else if (!plan->has_detail)
         cli_say("there are no .sumd files, because the profile does not say when all of each site's time was spent");
     if (plan->has_async)

@@ -54,8 +54,19 @@ static void take_class(struct sts *sts, struct scanner *scanner)
     uint32_t id = take_id(scanner, "the id of a class", "TOTAL_CHARES", sts->class_count);
     const char *name = take_name(sts, scanner, 0);
 
+    if (scanner_ok(scanner) && sts->classes[id])
+        scanner_fail(scanner, "class %u is named twice", id);
     if (scanner_ok(scanner))
         sts->classes[id] = name;
+}
+
+static const char *qualified(struct sts *sts, struct scanner *scanner, const char *class, const char *name)
+{
+    char *full_name = take_memory(sts, scanner, strlen(class) + strlen("::") + strlen(name));
+
+    if (full_name)
+        stpcpy(stpcpy(stpcpy(full_name, class), "::"), name);
+    return full_name;
 }
 
 static void take_entry(struct sts *sts, struct scanner *scanner)
@@ -71,18 +82,15 @@ static void take_entry(struct sts *sts, struct scanner *scanner)
         return;
 
     const char *class = sts->classes[class_id];
-    char *full_name = class ? take_memory(sts, scanner, strlen(class) + strlen("::") + strlen(name)) : NULL;
 
-    if (!full_name) {
+    if (!class)
         scanner_fail(scanner, "entry %u comes before its class, %u", id, class_id);
-    } else if (sts->entries[id].name) {
+    else if (sts->entries[id].name)
         scanner_fail(scanner, "entry %u is named twice", id);
-    } else if (sts->is_own) {
+    else if (sts->is_own) /* its classes are the program, and then the sites' categories */
         sts->entries[id] = (struct sts_entry){name, class_id > 0 ? class : ""};
-    } else {
-        stpcpy(stpcpy(stpcpy(full_name, class), "::"), name);
-        sts->entries[id] = (struct sts_entry){full_name, ""};
-    }
+    else
+        sts->entries[id] = (struct sts_entry){qualified(sts, scanner, class, name), ""};
 }
 
 /* A date in some other form is only not shown. */
