@@ -162,7 +162,8 @@ def test_an_export_opens_again_with_the_same_figures(lab):
 
 def test_totals_past_32_bits_are_clamped_and_named(lab):
     put_set(lab, {"sum.sts": STS, "0.sum": "ver:7.1 0/1 count:250 ep:2 interval:1.638400e+01 phases:0\n100+250\n"
-                  "EPExeTime: 4096000000 0\nEPCallTime: 250 0\nMaxEPTime: 16384000 0\nNumMarks: 0\nIdlePercent: 0+250\n",
+                  "EPExeTime: 4096000000 0\nEPCallTime: 250 0\nMaxEPTime: 16384000 0\n"
+                  "NumMarks: 0\nIdlePercent: 0+250\n",
                   "0.sumd": "ver:7.1 cpu:0/1 numIntervals:250 numEPs:2 intervalSize:1.638400e+01\n"
                   "ExeTimePerEPperInterval 16384000+250 0+250\nEPCallTimePerInterval 1+250 0+250\n"})
     said = export(lab, "-o", "long", "demo.sum.sts")
@@ -188,8 +189,11 @@ def test_no_detail_is_made_up_for_a_profile_without_it(lab):
 
 
 def test_a_profile_without_bins_is_refused(lab):
-    assert "record it again" in export(lab, SOURCE / "tests/data/v1.lapse", status=1)
-    assert contents(lab.folder) == {}
+    record_steps(lab, 0)
+    data = (lab.folder / "out.lapse").read_bytes()
+    (lab.folder / "out.lapse").write_bytes(data[:data.index(b"BINS")] + data[data.index(b"DONE"):])
+    assert "record it again" in export(lab, "out.lapse", status=1)
+    assert set(contents(lab.folder)) == {"out.lapse"}
 
 
 def test_an_earlier_export_is_replaced_whole(lab):
@@ -298,8 +302,8 @@ def test_totals_outrank_bins_that_disagree(lab):
 
 
 def test_very_many_bins_are_merged_and_lose_nothing(lab):
-    text = SUM.replace("count:4", "count:999999999").replace("  50   0", " 0+999999996 50").replace("50 100",
-                                                                                                    "0+999999997")
+    text = SUM.replace("count:4", "count:999999999")
+    text = text.replace("  50   0", " 0+999999996 50").replace("50 100", "0+999999997")
     report = demo(lab, {"0.sum": text, "0.sumd": None}, "--timeline", "--bins", "2")
     assert report["timeline"]["busy_ns"] == [2 * MS, MS // 2]
 
