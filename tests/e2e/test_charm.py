@@ -118,6 +118,17 @@ def test_each_rank_of_a_job_is_a_pe(lab):
     assert len(pes) == 2 and "percents their mean" in said and "LAPSE_PE" not in said
 
 
+def test_summed_ranks_have_totals_and_percents_and_say_what_they_lack(lab):
+    parts = record_ranks(lab, [0, 1])
+    lab.run(lab.lapse, "merge", "-o", "summed.lapse", *parts)
+    export(lab, "-o", "job", *parts)
+    _, whole = read_set(lab.folder, "job")
+    assert "--ranks whole" in export(lab, "-o", "job", "summed.lapse")
+    for kept, summed in zip(whole, read_set(lab.folder, "job")[1], strict=True):
+        assert (summed.times, summed.calls, summed.binned_times) == (kept.times, kept.calls, None)
+        assert any(summed.busy) and any(summed.idle) and not any(summed.maxima.values())
+
+
 def test_ranks_with_gaps_are_numbered_again_and_named(lab):
     assert "LAPSE_PE" in export(lab, "-o", "job", *record_ranks(lab, [2, 5]))
     assert len(read_set(lab.folder, "job")[1]) == 2
