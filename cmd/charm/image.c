@@ -147,6 +147,26 @@ static void put_idle(struct pe_writer *writer, const struct pe_summary *summary)
     writer->image->findings.has_idle = true;
 }
 
+/* Old versions do not tell idle time from overhead. Left outside any span, both would count as work in the balance. */
+static void put_time_outside_entries(struct pe_writer *writer, const struct pe_summary *summary)
+{
+    const struct bin_shape *shape = &summary->shape;
+    struct bin_row rest = {.end = ROUND_UP(shape->count, shape->merged) / shape->merged};
+    struct spreader times = {.row = &rest, .total = shape_length_ns(shape)};
+
+    for (size_t bin = 0; bin < rest.end; bin++) {
+        uint64_t whole = 100 * LESSER(shape->merged, shape->count - bin * shape->merged);
+
+        rest.values[bin] = subtract_or_zero(whole, summary->busy.values[bin]);
+        rest.total += rest.values[bin];
+    }
+    for (uint32_t entry = 0; entry < writer->image->sts->entry_count; entry++)
+        times.total = subtract_or_zero(
+            times.total, BUFFER_ITEMS(&summary->entries, struct entry_figures)[entry].total_us * NS_PER_MICROSECOND);
+    if (times.total > 0)
+        put_node(writer, put_percents(writer, "(idle or overhead)", LAPSE_WAIT, shape, times), 0, times.total, 0);
+}
+
 /* An export clamps a total, but the bins still add up to it. */
 static uint64_t unclamped(uint64_t figure, const struct bin_row *row)
 {
@@ -266,7 +286,10 @@ void image_add_pe(struct set_image *image, uint32_t pe, const struct pe_summary 
     for (size_t index = 0; index < COUNT_OF(parts); index++)
         *parts[index] = (struct writer){.out = &chunks[index], .id = whole.id};
     put_entries(&writer, summary, detail);
-    put_idle(&writer, summary);
+    if (summary->has_idle_line)
+        put_idle(&writer, summary);
+    else
+        put_time_outside_entries(&writer, summary);
     put_phases(&writer, &summary->phases);
     put_marks(&writer, &summary->marks);
 

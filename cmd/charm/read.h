@@ -44,9 +44,10 @@ struct mark_time {
 struct pe_summary {
     struct bin_shape shape;
     struct bin_row busy, idle; /* in percent of one of the file's bins */
-    struct buffer entries;     /* struct entry_figures, for each of the .sts */
-    struct buffer phases;      /* struct phase_figures, for those that ran */
-    struct buffer marks;       /* struct mark_time, by number and then by time */
+    bool has_idle_line;
+    struct buffer entries; /* struct entry_figures, for each of the .sts */
+    struct buffer phases;  /* struct phase_figures, for those that ran */
+    struct buffer marks;   /* struct mark_time, by number and then by time */
 };
 
 void read_sum(struct pe_summary *summary, struct scanner *scanner, const struct sts *sts, uint32_t pe);

@@ -182,7 +182,6 @@ void read_sum(struct pe_summary *summary, struct scanner *scanner, const struct 
     struct sum_header header = take_sum_header(scanner, sts, pe);
 
     summary->shape = header.shape;
-    summary->idle = (struct bin_row){0};
     summary->entries.length = summary->phases.length = summary->marks.length = 0;
     take_percents(scanner, &header.shape, &summary->busy);
 
@@ -195,7 +194,8 @@ void read_sum(struct pe_summary *summary, struct scanner *scanner, const struct 
     /* Below version 3, Charm++ counts its phases but does not write them. */
     if (header.version >= 3 || scanner_sees(scanner, "["))
         take_phases(scanner, &summary->phases, header.phase_count, header.entry_count);
-    if (header.version > 7 || scanner_sees(scanner, "IdlePercent:")) {
+    summary->has_idle_line = header.version > 7 || scanner_sees(scanner, "IdlePercent:");
+    if (summary->has_idle_line) {
         scanner_expect(scanner, "IdlePercent:");
         take_percents(scanner, &header.shape, &summary->idle);
     }
