@@ -3,7 +3,9 @@
 import os
 import random
 import signal
+import struct
 import subprocess
+import zlib
 
 import pytest
 
@@ -76,6 +78,19 @@ def record_ranks(lab, ranks, workers=0):
     return [f"r{rank}.lapse" for rank in ranks]
 
 
+def set_job_size(path, ranks):
+    """Only MPI would tell a rank this. It is the fourth number from the end of the process's record."""
+    data = bytearray(path.read_bytes())
+    header = data.index(b"PROC")
+    start = header + 24
+    end = start + struct.unpack_from("<I", data, header + 4)[0]
+    assert data[end - 4:end] == bytes(4)
+    data[end - 4] = ranks
+    struct.pack_into("<I", data, header + 16, zlib.crc32(data[start:end]))
+    struct.pack_into("<I", data, header + 20, zlib.crc32(data[header:header + 20]))
+    path.write_bytes(data)
+
+
 def nearest_us(ns):
     return (ns + 500) // 1000
 
@@ -120,6 +135,8 @@ def test_each_rank_of_a_job_is_a_pe(lab):
 
 def test_summed_ranks_have_totals_and_percents_and_say_what_they_lack(lab):
     parts = record_ranks(lab, [0, 1])
+    for part in parts:
+        set_job_size(lab.folder / part, 2)
     lab.run(lab.lapse, "merge", "-o", "summed.lapse", *parts)
     export(lab, "-o", "job", *parts)
     _, whole = read_set(lab.folder, "job")
@@ -287,6 +304,8 @@ def test_old_versions_open(lab, text):
                   "--timeline", "--bins", "4")
     assert totals(report) == {SOLVE: (2, 2 * MS), WRITE: (1, MS // 2)}
     assert report["timeline"]["busy_ns"] == [MS, MS, MS // 2, 0] and "+sumDetail" in report.notes
+    assert report["timeline"]["idle_ns"] == [0, 0, MS // 2, MS]
+    assert (report.site("(idle or overhead)")["total_ns"], report["ranks"][0]["useful_ns"]) == (1.5 * MS, 2.5 * MS)
 
 
 def test_the_phases_that_charm_writes_are_read(lab):
