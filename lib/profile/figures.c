@@ -21,8 +21,9 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
     if (more->timed > 0) {
         sums->min_ns = sums->timed > 0 ? LESSER(sums->min_ns, more->min_ns) : more->min_ns;
         sums->max_unix_ns = sums->timed == 0 || more->max_ns > sums->max_ns ? more->max_unix_ns : sums->max_unix_ns;
-        sums->max_ns = GREATER(sums->max_ns, more->max_ns);
     }
+    /* An imported node has a total and a maximum, though none of its spans is timed. */
+    sums->max_ns = GREATER(sums->max_ns, more->max_ns);
     sums->count += more->count;
     sums->timed += more->timed;
     sums->fast_runs += more->fast_runs;
@@ -30,7 +31,7 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
     sums->open += more->open;
     sums->work += more->work;
     sums->squares = LESSER(sums->squares, UINT128_MAX - more->squares) + more->squares;
-    adder->durations_ns += more->total_ns;
+    adder->durations_ns += more->timed > 0 ? more->total_ns : 0;
 
     bool held_already = once && node->flags & NODE_RECURSIVE;
 
@@ -109,6 +110,8 @@ struct figures adder_result(struct adder *adder)
     if (sums->timed > 0) {
         figures->mean_ns = narrow_or_max((adder->durations_ns + sums->timed / 2) / sums->timed);
         figures->stddev_ns = standard_deviation(sums->squares, adder->durations_ns, sums->timed);
+    } else if (sums->count > 0) {
+        figures->mean_ns = narrow_or_max((sums->total_ns + sums->count / 2) / sums->count);
     }
     if (figures->shown_total_ns > 0)
         figures->work_per_second = (double)sums->work * (double)NS_PER_S / (double)figures->shown_total_ns;

@@ -132,6 +132,8 @@ static void describe_phase(void *context, size_t index, struct table_row *out)
         say_duration(page_time_ns(listing->page, phase_begin_unix_ns(listing->page->profile, phase)))};
 
     set_cells(listing, out, cells, COUNT_OF(cells));
+    for (size_t column = 0; phase->count == 0 && column < COUNT_OF(cells); column++)
+        out->cells[column] = ""; /* imported, with no times of its own */
     out->name = phase->name;
 }
 
@@ -144,6 +146,9 @@ static void describe_share(void *context, size_t index, struct table_row *out)
                                    say_duration(row->mean_ns),      say_duration(row->sums.max_ns)};
 
     set_cells(listing, out, cells, COUNT_OF(cells));
+    /* An imported share has no minimum, and may have no maximum. */
+    out->cells[3] = row->sums.min_ns > 0 ? out->cells[3] : "";
+    out->cells[5] = row->sums.max_ns > 0 ? out->cells[5] : "";
     out->name = profile_site_at(listing->page->profile, row->site)->name;
 }
 

@@ -66,20 +66,23 @@ static void describe_span(void *context, size_t index, struct table_row *out)
         cells[column].text[0] = '\0';
         out->cells[column] = cells[column].text;
     }
-    if (sums->count > 0 || sums->open > 0) {
+    if (sums->count > 0 || sums->open > 0 || sums->total_ns > 0) {
         cells[TOTAL] = say_duration(figures->shown_total_ns);
         cells[PERCENT] =
             say_percent(percent_of(table->percent_of_self ? figures->shown_self_ns : figures->shown_total_ns, wall_ns));
         cells[SELF] = say_duration(figures->shown_self_ns);
-        cells[COUNT] = say_count((uint128)sums->count + sums->open);
     }
-    if (sums->timed > 0) {
+    if (sums->count > 0 || sums->open > 0)
+        cells[COUNT] = say_count((uint128)sums->count + sums->open);
+    if (sums->timed > 0 || figures->mean_ns > 0)
         cells[MEAN] = say_duration(figures->mean_ns);
+    if (sums->timed > 0 || sums->max_ns > 0)
+        cells[MAX] = say_duration(sums->max_ns);
+    if (sums->timed > 0) {
         cells[STDDEV] = say_duration(figures->stddev_ns);
         cells[MIN] = say_duration(sums->min_ns);
         cells[P50] = say_duration(figures->p50_ns);
         cells[P99] = say_duration(figures->p99_ns);
-        cells[MAX] = say_duration(sums->max_ns);
     }
     if (site->deadline_ns > 0)
         cells[MISSED] = say_count(sums->missed);

@@ -52,7 +52,10 @@ static void put_overview(struct page *page, struct buffer *line)
         buffer_printf(line, "; %s processes", say_count(summary->processes).text);
     if (summary->threads > summary->processes)
         buffer_printf(line, "; %s threads", say_count(summary->threads).text);
-    buffer_printf(line, "; started %s%s%s", date, life->host[0] ? " on " : "", life->host);
+    if (life->start_unix_ns > 0)
+        buffer_printf(line, "; started %s", date);
+    if (life->host[0])
+        buffer_printf(line, "%s on %s", life->start_unix_ns > 0 ? "" : ";", life->host);
     put_line(page, "Run      ", line);
 
     buffer_printf(line, "%s wall", say_duration(life->wall_ns).text);
@@ -85,9 +88,12 @@ static void put_coverage(struct page *page, struct buffer *line)
             buffer_add(line, " on the main thread");
     }
     put_line(page, "Unseen   ", line);
-    buffer_printf(line, "about %s (%s of wall) to measure %s %s", say_duration(summary->cost_ns).text,
-                  say_percent(percent_of(summary->cost_ns, summary->whole_ns)).text, say_count(summary->spans).text,
-                  plural(summary->spans, "span", "spans"));
+    if (profile_process_at(page->profile, 0)->tick_fs == 0) /* imported: no clock of lapse's timed it */
+        buffer_add(line, "unknown");
+    else
+        buffer_printf(line, "about %s (%s of wall) to measure %s %s", say_duration(summary->cost_ns).text,
+                      say_percent(percent_of(summary->cost_ns, summary->whole_ns)).text, say_count(summary->spans).text,
+                      plural(summary->spans, "span", "spans"));
     put_line(page, "Cost     ", line);
     if (summary->kept + summary->kept_lost == 0)
         return;
