@@ -1,0 +1,31 @@
+/* A program that uses MPI if it finds one. It is linked to none. */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+__attribute__((weak)) int MPI_Init(int *argc, char ***argv);
+__attribute__((weak)) int MPI_Initialized(int *flag);
+
+static int call_by_name(void *library, const char *name)
+{
+    void *symbol = dlsym(library, name);
+    int (*call)(void *, void *);
+
+    memcpy(&call, &symbol, sizeof call);
+    return call ? call(NULL, NULL) : 1;
+}
+
+int main(int argc, char **argv)
+{
+    int running = 0;
+
+    if (argc > 1) {
+        void *library = dlopen(argv[1], RTLD_NOW);
+
+        return !library || call_by_name(library, "MPI_Init") || call_by_name(library, "MPI_Finalize");
+    }
+    if (MPI_Init)
+        MPI_Initialized(&running);
+    printf("found %d, running %d\n", dlsym(RTLD_DEFAULT, "MPI_Init") != NULL, running);
+    return 0;
+}
