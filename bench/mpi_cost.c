@@ -1,7 +1,8 @@
 /* What a wrapper adds to a cheap MPI call. Run it as `lapse run -- openmpi_cost`, with no mpirun.
  *
- * Each round times the bare PMPI call, that call inside a span of the program's own, and the wrapped call, back to
- * back. The figures are medians over the rounds. The profile is checked to hold every wrapped call. */
+ * Each round times the bare PMPI call, that call inside a span of the program's own, the same with lapse_work(), and
+ * the wrapped call, back to back. The figures are medians over the rounds. The profile is checked to hold every wrapped
+ * call. */
 #include <stdlib.h>
 
 #include <mpi.h>
@@ -19,12 +20,13 @@
         }                                                         \
     }
 
-#define CASE(Name, ...)                                                \
-    LOOP(bare_##Name, PMPI_##Name(__VA_ARGS__))                        \
-    LOOP(spanned_##Name, LAPSE_SCOPE(#Name); PMPI_##Name(__VA_ARGS__)) \
+#define CASE(Name, ...)                                                               \
+    LOOP(bare_##Name, PMPI_##Name(__VA_ARGS__))                                       \
+    LOOP(spanned_##Name, LAPSE_SCOPE(#Name); PMPI_##Name(__VA_ARGS__))                \
+    LOOP(counted_##Name, LAPSE_SCOPE(#Name); PMPI_##Name(__VA_ARGS__); lapse_work(4)) \
     LOOP(wrapped_##Name, MPI_##Name(__VA_ARGS__))
 
-#define MEASURE(Name) measure("MPI_" #Name, bare_##Name, spanned_##Name, wrapped_##Name)
+#define MEASURE(Name) measure("MPI_" #Name, bare_##Name, spanned_##Name, counted_##Name, wrapped_##Name)
 
 static MPI_Request request;
 static int flag, out, in;
@@ -67,30 +69,33 @@ static void check_recorded(const char *name)
     lapse_snapshot_free(snapshot);
 }
 
-static void measure(const char *name, void (*bare)(void), void (*spanned)(void), void (*wrapped)(void))
+static void measure(const char *name, void (*bare)(void), void (*spanned)(void), void (*counted)(void),
+                    void (*wrapped)(void))
 {
-    double bare_ns[ROUNDS], span_ns[ROUNDS], beyond_ns[ROUNDS], to_bare[ROUNDS], to_span[ROUNDS];
+    double bare_ns[ROUNDS], span_ns[ROUNDS], work_ns[ROUNDS], beyond_ns[ROUNDS], to_bare[ROUNDS], to_span[ROUNDS];
 
     for (int round = 0; round < ROUNDS; round++) {
         bare_ns[round] = time_ns(bare);
         span_ns[round] = time_ns(spanned) - bare_ns[round];
+        work_ns[round] = time_ns(counted) - bare_ns[round] - span_ns[round];
 
         double added_ns = time_ns(wrapped) - bare_ns[round];
+        work_ns[round] = time_ns(counted) - bare_ns[round] - span_ns[round];
 
         beyond_ns[round] = added_ns - span_ns[round];
         to_bare[round] = 1 + added_ns / bare_ns[round];
         to_span[round] = added_ns / span_ns[round];
     }
     check_recorded(name);
-    printf("%-14s %8.1f %8.1f %15.1f %13.2f %11.2f\n", name, median(bare_ns), median(span_ns), median(beyond_ns),
-           median(to_bare), median(to_span));
+    printf("%-14s %8.1f %8.1f %14.1f %15.1f %13.2f %11.2f\n", name, median(bare_ns), median(span_ns), median(work_ns),
+           median(beyond_ns), median(to_bare), median(to_span));
 }
 
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     request = MPI_REQUEST_NULL;
-    printf("call            bare ns  span ns  beyond span ns  wrapped/bare  added/span\n");
+    printf("call            bare ns  span ns  lapse_work ns  beyond span ns  wrapped/bare  added/span\n");
     MEASURE(Test);
     MEASURE(Allreduce);
     MEASURE(Sendrecv);

@@ -16,7 +16,9 @@ uint64_t typed_blocks_bytes(int sources, const int *counts, const void *types, b
     uint64_t bytes = 0;
 
     for (int source = 0; source < sources; source++)
-        bytes += block_bytes(counts[source], fortran ? PMPI_Type_f2c(in_fortran[source]) : in_c[source]);
+        if (counts[source] > 0)
+            bytes += (uint64_t)counts[source] *
+                     (fortran ? fortran_type_size(in_fortran[source]) : c_type_size(in_c[source]));
     return bytes;
 }
 
@@ -59,23 +61,4 @@ int comm_neighbours(MPI_Comm comm)
     else if (topology == MPI_DIST_GRAPH)
         PMPI_Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
     return sources;
-}
-
-uint64_t status_bytes(const void *status, bool fortran)
-{
-    MPI_Status converted;
-    MPI_Count bytes = 0;
-    int few_bytes = 0;
-
-    /* MPICH learns the address of Fortran's MPI_STATUS_IGNORE only during the first call from Fortran. */
-    if (!status || status_is_ignored(status, fortran))
-        return 0;
-    if (fortran) {
-        PMPI_Status_f2c(status, &converted);
-        status = &converted;
-    }
-    /* This is the quicker call, but stops at 2 GiB. */
-    if (PMPI_Get_count(status, MPI_BYTE, &few_bytes) == MPI_SUCCESS && few_bytes >= 0)
-        return (uint64_t)few_bytes;
-    return PMPI_Get_elements_x(status, MPI_BYTE, &bytes) == MPI_SUCCESS && bytes > 0 ? (uint64_t)bytes : 0;
 }

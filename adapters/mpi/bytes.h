@@ -5,9 +5,12 @@
 #ifndef LAPSE_ADAPTERS_MPI_BYTES_H
 #define LAPSE_ADAPTERS_MPI_BYTES_H
 
+#include <string.h>
+
 #include <mpi.h>
 
 #include "binding.h"
+#include "type_sizes.h"
 
 _Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike in both languages");
 
@@ -18,13 +21,19 @@ _Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike
 #else
 #define HANDLE(Type, argument) ((Type)(intptr_t)(argument))
 #endif
-#define TYPE(argument) (fortran ? PMPI_Type_f2c(INT(argument)) : HANDLE(MPI_Datatype, argument))
+#define TYPE(argument) (fortran ? fortran_type_size(INT(argument)) : c_type_size(HANDLE(MPI_Datatype, argument)))
 #define COMM (fortran ? PMPI_Comm_f2c(INT(comm)) : HANDLE(MPI_Comm, comm))
 
-#define BLOCK(count, type) block_bytes(INT(count), TYPE(type))
+/* An empty block may have any type, even a null one. */
+#define ELEMENTS(count, type)                              \
+    __extension__({                                        \
+        int64_t elements = (count);                        \
+        elements > 0 ? (uint64_t)elements *TYPE(type) : 0; \
+    })
+#define BLOCK(count, type) ELEMENTS(INT(count), type)
 #define MESSAGE(count, type, peer) (INT(peer) == MPI_PROC_NULL ? 0 : BLOCK(count, type))
-#define ELEMENT(type, peer) (INT(peer) == MPI_PROC_NULL ? 0 : block_bytes(1, TYPE(type)))
-#define OWN_BLOCK(counts, type) block_bytes(((const int *)(counts))[comm_rank(COMM)], TYPE(type))
+#define ELEMENT(type, peer) (INT(peer) == MPI_PROC_NULL ? 0 : TYPE(type))
+#define OWN_BLOCK(counts, type) ELEMENTS(((const int *)(counts))[comm_rank(COMM)], type)
 #define BETWEEN_GROUPS comm_joins_groups(COMM)
 
 /* Between two groups, the ranks of the root's group have no block of their own. */
@@ -36,19 +45,9 @@ _Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike
 /* One block from each of `sources` ranks. */
 #define PEERS comm_peers(COMM)
 #define NEIGHBOURS comm_neighbours(COMM)
-#define EQUAL_BLOCKS(sources, count, type) block_bytes((int64_t)(sources)*INT(count), TYPE(type))
-#define BLOCKS(sources, counts, type) block_bytes(sum_of_counts(sources, counts), TYPE(type))
+#define EQUAL_BLOCKS(sources, count, type) ELEMENTS((int64_t)(sources)*INT(count), type)
+#define BLOCKS(sources, counts, type) ELEMENTS(sum_of_counts(sources, counts), type)
 #define TYPED_BLOCKS(sources, counts, types) typed_blocks_bytes(sources, counts, types, fortran)
-
-static inline uint64_t block_bytes(int64_t count, MPI_Datatype type)
-{
-    MPI_Count size = 0;
-
-    /* An empty block may have any type, even a null one. */
-    if (count <= 0 || PMPI_Type_size_x(type, &size) != MPI_SUCCESS || size < 0)
-        return 0;
-    return (uint64_t)count * (uint64_t)size;
-}
 
 int64_t sum_of_counts(int sources, const int *counts);
 uint64_t typed_blocks_bytes(int sources, const int *counts, const void *types, bool fortran);
@@ -58,17 +57,26 @@ bool comm_joins_groups(MPI_Comm comm);
 int comm_peers(MPI_Comm comm);
 int comm_neighbours(MPI_Comm comm);
 
-/* Room for a status in any language, to stand in for MPI_STATUS_IGNORE. */
-union any_status {
-    MPI_Status in_c;
-    MPI_Fint in_fortran[sizeof(MPI_Status) / sizeof(MPI_Fint)];
-};
-
 static inline bool status_is_ignored(const void *status, bool fortran)
 {
     return fortran ? status == MPI_F_STATUS_IGNORE : status == MPI_STATUS_IGNORE;
 }
 
-uint64_t status_bytes(const void *status, bool fortran);
+/* The count is read in place: its fields are part of each binary interface, in Fortran too, and MPI_Get_count() costs
+ * as much as a span. */
+static inline uint64_t status_bytes(const void *status, bool fortran)
+{
+    MPI_Status copy;
+
+    /* MPICH learns the address of Fortran's MPI_STATUS_IGNORE only during the first call from Fortran. */
+    if (!status || status_is_ignored(status, fortran))
+        return 0;
+    memcpy(&copy, status, sizeof copy);
+#ifdef OPEN_MPI
+    return copy._ucount;
+#else
+    return (uint64_t)((uint32_t)copy.count_hi_and_cancelled >> 1) << 32 | (uint32_t)copy.count_lo;
+#endif
+}
 
 #endif

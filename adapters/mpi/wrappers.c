@@ -59,8 +59,9 @@ static inline void add_bytes(uint64_t bytes)
     FORTRAN_WRAPPER(Name, f77_##name, LANGUAGE_F77, in_fortran, before, after) \
     FORTRAN_WRAPPER(Name, f08_##name, LANGUAGE_F08, in_fortran, before, after)
 
-#define KEEP_STATUS                      \
-    union any_status spare_status = {0}; \
+/* A status of our own stands in for MPI_STATUS_IGNORE. It has the same size in every language. */
+#define KEEP_STATUS                \
+    MPI_Status spare_status = {0}; \
     status = status_is_ignored(status, fortran) ? &spare_status : status
 
 #define TIMED(Name, name, kind, parameters) SIZED(Name, name, kind, parameters, 0)

@@ -23,21 +23,17 @@ extern __attribute__((visibility("hidden"))) struct link links[CALLS][LANGUAGES]
 /* Only a thread's outermost call counts: MPICH's Fortran calls its C, and MPI-IO and other tools make calls too. */
 extern __attribute__((visibility("hidden"), tls_model("initial-exec"))) _Thread_local bool inside_mpi;
 
-static inline lapse_scope enter_mpi(lapse_site *site)
+static inline void leave_mpi(const bool *entered)
 {
-    inside_mpi = true;
-    return lapse_scope_begin(site);
-}
-
-static inline void leave_mpi(const lapse_scope *scope)
-{
-    lapse_scope_end(*scope);
+    (void)entered;
     inside_mpi = false;
 }
 
-/* A span to the end of the block, even if an error handler throws. */
-#define SPAN(Name, language) \
-    __attribute__((cleanup(leave_mpi), unused)) const lapse_scope span = enter_mpi(LINKED(Name, language, site))
+/* A span to the end of the block, even if an error handler throws. It is LAPSE_SCOPE for a site that is made already,
+ * and spares the two calls that lapse_scope_begin() and lapse_scope_end() would add. */
+#define SPAN(Name, language)                                                            \
+    __attribute__((cleanup(leave_mpi), unused)) const bool entered = inside_mpi = true; \
+    LAPSE_IMPL_HOLD(0, LAPSE_IMPL_CALLS->scope_begin(LINKED(Name, language, site)))
 
 /* ---- lifetime.c ---- */
 

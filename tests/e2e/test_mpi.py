@@ -120,6 +120,10 @@ def test_file_calls_count_once_with_the_bytes_really_read(mpi):
     assert profile.sites["MPI_File_read_at"]["kind"] == "io"
 
 
+def test_a_derived_type_counts_its_data_even_if_its_handle_is_reused(mpi):
+    assert mpi.record(mpi.program("calls"), "derived_types").calls == {**LIFETIME, "MPI_Bcast": (4, 2 * (8 + 12))}
+
+
 def test_a_failed_call_returns_its_error_and_has_no_bytes(mpi):
     assert mpi.record(mpi.program("calls"), "failed_call").calls == {**LIFETIME, "MPI_Send": (2, 0)}
 

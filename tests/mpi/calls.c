@@ -122,6 +122,19 @@ static void files(void)
     MPI_File_close(&file);
 }
 
+/* The second type is likely to get the handle of the first. */
+static void derived_types(void)
+{
+    for (int blocks = 2; blocks <= 3; blocks++) {
+        MPI_Datatype strided;
+
+        MPI_Type_vector(blocks, 1, 4, MPI_INT, &strided);
+        MPI_Type_commit(&strided);
+        MPI_Bcast(in, 1, strided, 0, WORLD);
+        MPI_Type_free(&strided);
+    }
+}
+
 static void failed_call(void)
 {
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -180,8 +193,10 @@ static void barrier(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} scenarios[] = {{"transfers", transfers}, {"files", files},   {"failed_call", failed_call},
-                 {"threads", threads},     {"nested", nested}, {"barrier", barrier}};
+} scenarios[] = {
+    {"transfers", transfers}, {"files", files},     {"failed_call", failed_call},     {"threads", threads},
+    {"nested", nested},       {"barrier", barrier}, {"derived_types", derived_types},
+};
 
 int main(int argc, char **argv)
 {
