@@ -12,7 +12,7 @@
 #include "binding.h"
 #include "type_sizes.h"
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike in both languages");
+_Static_assert(_Generic((MPI_Fint)0, int : true, default : false), "arrays of counts are read alike in both languages");
 
 /* Fortran passes everything by reference, and a handle of mpi_f08 is a struct of one integer. */
 #define INT(argument) (fortran ? *(const int *)(argument) : (int)(intptr_t)(argument))
@@ -25,10 +25,10 @@ _Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike
 #define COMM (fortran ? PMPI_Comm_f2c(INT(comm)) : HANDLE(MPI_Comm, comm))
 
 /* An empty block may have any type, even a null one. */
-#define ELEMENTS(count, type)                              \
-    __extension__({                                        \
-        int64_t elements = (count);                        \
-        elements > 0 ? (uint64_t)elements *TYPE(type) : 0; \
+#define ELEMENTS(count, type)                               \
+    __extension__({                                         \
+        int64_t elements = (count);                         \
+        elements > 0 ? TYPE(type) * (uint64_t)elements : 0; \
     })
 #define BLOCK(count, type) ELEMENTS(INT(count), type)
 #define MESSAGE(count, type, peer) (INT(peer) == MPI_PROC_NULL ? 0 : BLOCK(count, type))
@@ -45,7 +45,7 @@ _Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are read alike
 /* One block from each of `sources` ranks. */
 #define PEERS comm_peers(COMM)
 #define NEIGHBOURS comm_neighbours(COMM)
-#define EQUAL_BLOCKS(sources, count, type) ELEMENTS((int64_t)(sources)*INT(count), type)
+#define EQUAL_BLOCKS(sources, count, type) ELEMENTS(INT(count) * (int64_t)(sources), type)
 #define BLOCKS(sources, counts, type) ELEMENTS(sum_of_counts(sources, counts), type)
 #define TYPED_BLOCKS(sources, counts, types) typed_blocks_bytes(sources, counts, types, fortran)
 
@@ -62,8 +62,8 @@ static inline bool status_is_ignored(const void *status, bool fortran)
     return fortran ? status == MPI_F_STATUS_IGNORE : status == MPI_STATUS_IGNORE;
 }
 
-/* The count is read in place: its fields are part of each binary interface, in Fortran too, and MPI_Get_count() costs
- * as much as a span. */
+/* The count is read in place: its fields are part of each binary interface, in Fortran too, and MPI_Get_count() can
+ * cost as much as a span. */
 static inline uint64_t status_bytes(const void *status, bool fortran)
 {
     MPI_Status copy;

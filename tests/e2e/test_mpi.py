@@ -128,6 +128,10 @@ def test_a_failed_call_returns_its_error_and_has_no_bytes(mpi):
     assert mpi.record(mpi.program("calls"), "failed_call").calls == {**LIFETIME, "MPI_Send": (2, 0)}
 
 
+def test_the_code_of_an_abort_reaches_mpirun(mpi, lab):
+    mpi.run(*lab.launched(mpi.program("calls"), "abort"), ranks=1, status=7)
+
+
 def test_calls_nest_under_spans_and_kokkos_regions(mpi):
     paths = ["solve", "solve/halo", "solve/halo/MPI_Barrier", "solve/MPI_Barrier"]
     assert mpi.record(mpi.program("calls"), "nested").calls == {**LIFETIME, **dict.fromkeys(paths, (2, 0))}

@@ -185,6 +185,11 @@ static void nested(void)
     MPI_Barrier(WORLD);
 }
 
+static void give_up(void)
+{
+    MPI_Abort(WORLD, 7);
+}
+
 static void barrier(void)
 {
     MPI_Barrier(WORLD);
@@ -194,8 +199,8 @@ static const struct {
     const char *name;
     void (*run)(void);
 } scenarios[] = {
-    {"transfers", transfers}, {"files", files},     {"failed_call", failed_call},     {"threads", threads},
-    {"nested", nested},       {"barrier", barrier}, {"derived_types", derived_types},
+    {"transfers", transfers}, {"files", files},     {"failed_call", failed_call}, {"threads", threads},
+    {"nested", nested},       {"barrier", barrier}, {"abort", give_up},           {"derived_types", derived_types},
 };
 
 int main(int argc, char **argv)
