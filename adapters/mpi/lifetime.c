@@ -13,8 +13,6 @@ static atomic_bool job_started;
 void lifetime_start(bool may_finalize)
 {
     job_may_finalize = may_finalize;
-    if (!may_finalize)
-        lapse_note("Another tool wraps MPI_Finalize, so lapse leaves that call to it and does not gather the ranks.");
 }
 
 static bool in_job(void)
@@ -23,15 +21,9 @@ static bool in_job(void)
     return atomic_load_explicit(&job_started, memory_order_acquire);
 }
 
-static void before_init(void)
-{
-    if (job_may_finalize)
-        job_before_init();
-}
-
 static int after_init(int result)
 {
-    if (job_may_finalize && result == MPI_SUCCESS) {
+    if (result == MPI_SUCCESS) {
         job_after_init();
         /* Pairs with the acquire in in_job(). */
         atomic_store_explicit(&job_started, true, memory_order_release);
@@ -55,7 +47,7 @@ int c_init(word argc, word argv)
         return CALL_NEXT(Init, LANGUAGE_C, argc, argv);
 
     SPAN(Init, LANGUAGE_C);
-    before_init();
+    job_before_init();
     return after_init(CALL_NEXT(Init, LANGUAGE_C, argc, argv));
 }
 
@@ -65,7 +57,7 @@ int c_init_thread(word argc, word argv, word wanted, word given)
         return CALL_NEXT(Init_thread, LANGUAGE_C, argc, argv, wanted, given);
 
     SPAN(Init_thread, LANGUAGE_C);
-    before_init();
+    job_before_init();
     return after_init(CALL_NEXT(Init_thread, LANGUAGE_C, argc, argv, wanted, given));
 }
 
@@ -75,7 +67,7 @@ int c_finalize(word unused)
         return CALL_NEXT(Finalize, LANGUAGE_C, unused);
 
     SPAN(Finalize, LANGUAGE_C);
-    return in_job() ? job_finalize() : CALL_NEXT(Finalize, LANGUAGE_C, unused);
+    return job_may_finalize && in_job() ? job_finalize() : CALL_NEXT(Finalize, LANGUAGE_C, unused);
 }
 
 int c_finalized(word flag)
@@ -102,7 +94,7 @@ static void set_error(MPI_Fint *error, int result)
         MPI_Fint result = MPI_SUCCESS;                             \
         word into = &result;                                       \
         SPAN(Init, language);                                      \
-        before_init();                                             \
+        job_before_init();                                         \
         CALL_NEXT(Init, language, into);                           \
         set_error(error, after_init(result));                      \
     }                                                              \
@@ -111,14 +103,14 @@ static void set_error(MPI_Fint *error, int result)
         MPI_Fint result = MPI_SUCCESS;                             \
         word into = &result;                                       \
         SPAN(Init_thread, language);                               \
-        before_init();                                             \
+        job_before_init();                                         \
         CALL_NEXT(Init_thread, language, wanted, given, into);     \
         set_error(error, after_init(result));                      \
     }                                                              \
     void prefix##_finalize(word error)                             \
     {                                                              \
         SPAN(Finalize, language);                                  \
-        if (in_job())                                              \
+        if (job_may_finalize && in_job())                          \
             set_error(error, job_finalize());                      \
         else                                                       \
             CALL_NEXT(Finalize, language, error);                  \
