@@ -80,7 +80,6 @@ static void measure(const char *name, void (*bare)(void), void (*spanned)(void),
         work_ns[round] = time_ns(counted) - bare_ns[round] - span_ns[round];
 
         double added_ns = time_ns(wrapped) - bare_ns[round];
-        work_ns[round] = time_ns(counted) - bare_ns[round] - span_ns[round];
 
         beyond_ns[round] = added_ns - span_ns[round];
         to_bare[round] = 1 + added_ns / bare_ns[round];

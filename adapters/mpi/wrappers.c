@@ -13,8 +13,10 @@ _Thread_local bool inside_mpi __attribute__((tls_model("initial-exec")));
 
 static inline void add_bytes(uint64_t bytes)
 {
-    if (bytes)
-        lapse_work(bytes);
+    const struct lapse_impl_calls *calls = LAPSE_IMPL_CALLS;
+
+    if (bytes && calls)
+        calls->work(bytes);
 }
 
 #define ZERO(parameter) 0

@@ -68,6 +68,7 @@ struct lapse_impl_calls {
     void (*push)(const char *name);
     void (*next)(lapse_site *site);
     void (*end)(lapse_scope scope); /* 0 for a span that is not a scope */
+    void (*work)(uint64_t amount);
 };
 
 /* NULL while not recording. Once it points to the recorder, it always will. */

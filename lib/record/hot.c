@@ -167,10 +167,28 @@ static HOT void hot_next(struct lapse_site *site)
     leave_after_finish(thread, now);
 }
 
+static HOT void hot_work(uint64_t amount)
+{
+    struct thread *thread = current_thread;
+
+    if (unlikely(!enter(thread))) {
+        stack_add_work(amount);
+        return;
+    }
+    bool timed = thread->top->token != TOKEN_UNTIMED;
+
+    if (likely(timed))
+        owner_add_wide(&thread->top->node->record->work, amount);
+    leave(thread);
+    if (unlikely(!timed))
+        stack_add_work(amount);
+}
+
 const struct lapse_impl_calls hot_calls = {
     .scope_begin = hot_scope_begin,
     .begin = hot_begin,
     .push = hot_push,
     .next = hot_next,
     .end = hot_end,
+    .work = hot_work,
 };

@@ -100,8 +100,10 @@ void lapse_scope_end(lapse_scope scope)
 
 void lapse_work(uint64_t amount)
 {
-    if (active_calls())
-        serving_copy()->work(amount);
+    const struct lapse_impl_calls *calls = active_calls();
+
+    if (calls)
+        calls->work(amount);
 }
 
 const lapse_path *lapse_context(void)

@@ -169,6 +169,7 @@ static const struct lapse_impl_calls unconnected_calls = {
     .push = lapse_push,
     .next = lapse_next,
     .end = end_any,
+    .work = lapse_work,
 };
 
 const struct lapse_impl_calls *lapse_impl_active = &unconnected_calls;

@@ -17,7 +17,6 @@ const struct service own_service = {
     .start = start_by_call,
     .site_get = site_get,
     .site_rename = site_rename,
-    .work = stack_add_work,
     .context = stack_context,
     .context_enter = stack_enter_context,
     .async_begin = async_begin,

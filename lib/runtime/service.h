@@ -16,7 +16,6 @@ struct service {
 
     lapse_site *(*site_get)(const char *name, const lapse_site_options *options);
     int (*site_rename)(lapse_site *site, const char *name);
-    void (*work)(uint64_t amount);
     const lapse_path *(*context)(void);
     lapse_scope (*context_enter)(const lapse_path *context);
     lapse_async (*async_begin)(lapse_site *site);
