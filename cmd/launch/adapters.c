@@ -3,11 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #define KOKKOS_VARIABLE "KOKKOS_TOOLS_LIBS"
 #define OLD_KOKKOS_VARIABLE "KOKKOS_PROFILE_LIBRARY"
 #define KOKKOS_OPTION "--kokkos-tools-lib"
+#define OMPT_VARIABLE "OMP_TOOL_LIBRARIES"
 
 bool adapter_path(const char *name, char path[PATH_MAX])
 {
@@ -89,9 +91,30 @@ static void arrange_kokkos(char *const *arguments, struct buffer *notes)
     }
 }
 
+/* The runtime tries each library in the list until one agrees to be its tool, so the user's keep their place. */
+static void arrange_openmp(struct buffer *notes)
+{
+    char path[PATH_MAX];
+    const char *tools = getenv(OMPT_VARIABLE), *setting = getenv("OMP_TOOL");
+
+    if (!adapter_path(OPENMP_ADAPTER, path)) {
+        buffer_printf(notes, "OpenMP is not recorded: %s is missing. See `lapse doctor`.%c", path, 0);
+    } else if (setting && strcasecmp(setting, "disabled") == 0) {
+        buffer_printf(notes, "OpenMP code built by clang is not recorded: OMP_TOOL is disabled.%c", 0);
+    } else if (!tools || !strstr(tools, OPENMP_ADAPTER)) {
+        if (tools && *tools)
+            buffer_printf(notes,
+                          "OpenMP code built by clang is not recorded if the tool in " OMPT_VARIABLE
+                          " starts, since the runtime loads only one. Remove it to record that code.%c",
+                          0);
+        append_to_variable(OMPT_VARIABLE, path);
+    }
+}
+
 void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
 {
     arrange_kokkos(arguments, notes);
+    arrange_openmp(notes);
     if (may_preload && !preload_shim())
         buffer_printf(notes,
                       "MPI, OpenMP and Kokkos before 3.7 are not recorded: " PRELOAD_SHIM

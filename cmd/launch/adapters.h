@@ -5,6 +5,7 @@
 #include "os/file.h"
 
 #define KOKKOS_ADAPTER "liblapse-kokkos.so"
+#define OPENMP_ADAPTER "liblapse-openmp.so"
 #define PRELOAD_SHIM "liblapse-preload.so"
 
 /* Optional programs in the same folder, and the packages that they need to be built. */

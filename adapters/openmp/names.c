@@ -1,0 +1,127 @@
+#include "names.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "image.h"
+#include "lines.h"
+
+#define BUCKETS 1024
+
+/* Never changed or freed once listed. */
+struct known {
+    const struct known *next;
+    uintptr_t address;
+    uint64_t unloads;
+    lapse_site *site;
+};
+
+typedef char *demangler(const char *symbol, char *buffer, size_t *length, int *status);
+
+static _Atomic(const struct known *) buckets[BUCKETS];
+
+/* Relaxed: it points to code that the loader has finished with. */
+static _Atomic(demangler *) demangle;
+
+void names_start(void)
+{
+    /* Only a C++ library that is there already: a C program should not have to load one. */
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    void *symbol = dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
+    demangler *found;
+
+    memcpy(&found, &symbol, sizeof symbol);
+    atomic_store_explicit(&demangle, found, memory_order_relaxed);
+    lines_start();
+    dlerror();
+}
+
+static _Atomic(const struct known *) *bucket_of(uintptr_t address)
+{
+    return &buckets[address / 16 % BUCKETS];
+}
+
+lapse_site *names_find(struct code_place place)
+{
+    /* Pairs with the release in remember(). */
+    const struct known *known = atomic_load_explicit(bucket_of(place.address), memory_order_acquire);
+
+    while (known && known->address != place.address)
+        known = known->next;
+    return known && known->unloads == objects_unloaded() ? known->site : NULL;
+}
+
+static void remember(uintptr_t address, lapse_site *site)
+{
+    struct known *known = malloc(sizeof *known);
+
+    if (!known)
+        return;
+    *known = (struct known){NULL, address, objects_unloaded(), site};
+    /* Pairs with the acquire in names_find(). */
+    while (!atomic_compare_exchange_weak_explicit(bucket_of(address), &known->next, known, memory_order_release,
+                                                  memory_order_relaxed))
+        continue;
+}
+
+/* Returns what the source calls a function, to be freed. Compilers add a suffix to the pieces that they cut from
+ * one, as in "solve._omp_fn.0"; clang's ".omp_outlined." leaves nothing. */
+static char *source_name(const char *symbol)
+{
+    demangler *demangle_now = atomic_load_explicit(&demangle, memory_order_relaxed);
+    char *stem = symbol && *symbol && *symbol != '.' ? strndup(symbol, strcspn(symbol, ".")) : NULL;
+    int status;
+    char *plain = stem && demangle_now && strncmp(stem, "_Z", 2) == 0 ? demangle_now(stem, NULL, NULL, &status) : NULL;
+
+    if (!plain)
+        return stem;
+    free(stem);
+    return plain;
+}
+
+/* Without a line, the offset keeps the regions of one function apart. */
+static lapse_site *make_site(const struct source *source, const struct object *object, uintptr_t offset)
+{
+    lapse_site_options options = {
+        .kind = LAPSE_COMPUTE, .category = "openmp", .file = source->file, .line = source->line};
+    char *function = source_name(source->function), *name = NULL;
+    char where[2 * NAME_MAX];
+
+    if (source->file)
+        snprintf(where, sizeof where, "%s:%" PRIu32, basename(source->file), source->line);
+    else
+        snprintf(where, sizeof where, "%s+0x%" PRIxPTR,
+                 *object->path ? basename(object->path) : program_invocation_short_name, offset);
+    if (asprintf(&name, "%s (%s)", function ? function : "parallel", where) < 0)
+        name = NULL;
+
+    lapse_site *site = lapse_site_get(name ? name : where, &options);
+
+    free(name);
+    free(function);
+    return site;
+}
+
+lapse_site *names_add(struct code_place place)
+{
+    uintptr_t address = place.is_body ? place.address : place.address - 1; /* within the call */
+    struct object object = object_at(address);
+    uintptr_t offset = address - object.bias;
+    struct image image = image_open(&object);
+    struct source source = {.function = image_function_at(&image, offset)};
+    struct lines lines = lines_open(&image);
+
+    lines_find(&lines, offset, place.is_body, &source);
+
+    lapse_site *site = make_site(&source, &object, offset);
+
+    lines_close(&lines);
+    image_close(&image);
+    remember(place.address, site);
+    return site;
+}

@@ -1,0 +1,23 @@
+/* The site of each region, named "FUNCTION (FILE:LINE)" before its first run, so that no later step is needed. */
+#ifndef LAPSE_OPENMP_NAMES_H
+#define LAPSE_OPENMP_NAMES_H
+
+#include <stdbool.h>
+
+#include <lapse/lapse.h>
+
+struct code_place {
+    uintptr_t address;
+    bool is_body; /* the start of the function that gcc made of the region; else where the runtime returns to */
+};
+
+/* Loads what naming needs. Later calls do not use the loader, which another thread may be holding. */
+void names_start(void);
+
+/* Returns NULL if `place` has not been added since an object was last unloaded. */
+lapse_site *names_find(struct code_place place);
+
+/* Reads the object's file. */
+lapse_site *names_add(struct code_place place);
+
+#endif
