@@ -78,3 +78,37 @@ const char *image_function_at(const struct image *image, uintptr_t offset)
     }
     return name;
 }
+
+/* Returns the bytes that are loaded just before `offset`, or NULL. */
+static const unsigned char *code_before(const struct image *image, uintptr_t offset, size_t bytes)
+{
+    const ElfW(Ehdr) *header = part(image, 0, sizeof *header);
+    const ElfW(Phdr) *segments = header ? part(image, header->e_phoff, header->e_phnum * sizeof *segments) : NULL;
+
+    for (size_t index = 0; segments && index < header->e_phnum; index++) {
+        uintptr_t within = offset - bytes - segments[index].p_vaddr;
+
+        if (segments[index].p_type == PT_LOAD && within < segments[index].p_filesz)
+            return part(image, segments[index].p_offset + within, bytes);
+    }
+    return NULL;
+}
+
+uintptr_t image_callee_before(const struct image *image, uintptr_t offset)
+{
+    const unsigned char *code = code_before(image, offset, 5);
+    uint32_t word;
+
+    if (!code)
+        return 0;
+    memcpy(&word, code + 1, sizeof word);
+#if defined(__x86_64__)
+    /* CALL: one byte, then a distance from the next instruction. */
+    return code[0] == 0xe8 ? offset + (uintptr_t)(int32_t)word : 0;
+#elif defined(__aarch64__)
+    /* BL: six bits, then a distance in words from this instruction. */
+    return word >> 26 == 0x25 ? offset - 4 + (uintptr_t)((int32_t)(word << 6) / 16) : 0;
+#else
+    return 0;
+#endif
+}

@@ -15,4 +15,7 @@ void image_close(struct image *image);
 /* Returns the symbol of the function that holds `offset`, or NULL. It lasts until image_close(). */
 const char *image_function_at(const struct image *image, uintptr_t offset);
 
+/* Returns the target of the direct call that returns to `offset`, or 0 if there is no such call. */
+uintptr_t image_callee_before(const struct image *image, uintptr_t offset);
+
 #endif

@@ -107,16 +107,28 @@ static lapse_site *make_site(const struct source *source, const struct object *o
     return site;
 }
 
+/* A function that ends in a region may jump to the runtime, which then returns to that function's caller.
+ * Returns the start of such a function, or 0 if the call went to the runtime itself. */
+static uintptr_t tail_caller(const struct image *image, uintptr_t return_offset)
+{
+    uintptr_t callee = image_callee_before(image, return_offset);
+    const char *name = callee ? image_function_at(image, callee) : NULL;
+    bool is_start = name && name != image_function_at(image, callee - 1);
+
+    return is_start && !strstr(name, "__kmpc_") && !strstr(name, "GOMP_") ? callee : 0;
+}
+
 lapse_site *names_add(struct code_place place)
 {
-    uintptr_t address = place.is_body ? place.address : place.address - 1; /* within the call */
-    struct object object = object_at(address);
-    uintptr_t offset = address - object.bias;
+    struct object object = object_at(place.address);
     struct image image = image_open(&object);
+    uintptr_t given = place.address - object.bias;
+    uintptr_t start = place.is_body ? given : tail_caller(&image, given);
+    uintptr_t offset = start ? start : given - 1; /* within the call */
     struct source source = {.function = image_function_at(&image, offset)};
     struct lines lines = lines_open(&image);
 
-    lines_find(&lines, offset, place.is_body, &source);
+    lines_find(&lines, offset, start != 0, &source);
 
     lapse_site *site = make_site(&source, &object, offset);
 
