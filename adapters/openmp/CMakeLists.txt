@@ -25,3 +25,11 @@ endif()
 
 lapse_summarise("OpenMP on LLVM's runtime" LAPSE_OMP_TOOLS_HEADER libomp-dev)
 lapse_summarise("Line numbers of OpenMP regions" LAPSE_HAVE_LIBDW libdw-dev)
+
+# The tests compile these themselves, with each compiler. This target only gives the linter their options.
+if(LAPSE_TESTS AND CMAKE_CXX_COMPILER)
+    file(GLOB test_programs "${PROJECT_SOURCE_DIR}/tests/openmp/*.c*")
+    add_library(openmp_test_programs OBJECT EXCLUDE_FROM_ALL ${test_programs})
+    target_compile_options(openmp_test_programs PRIVATE -fopenmp)
+    target_link_libraries(openmp_test_programs PRIVATE lapse)
+endif()

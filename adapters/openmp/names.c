@@ -12,6 +12,7 @@
 #include "lines.h"
 
 #define BUCKETS 1024
+#define LONGEST_WHOLE_NAME 100
 
 /* Never changed or freed once listed. */
 struct known {
@@ -69,6 +70,24 @@ static void remember(uintptr_t address, lapse_site *site)
         continue;
 }
 
+/* Template arguments can run to thousands of bytes, and would push the function and its line out of sight.
+ * An operator's name may hold angle brackets that do not pair. */
+static void drop_template_arguments(char *name)
+{
+    char *kept = name;
+    int depth = 0;
+
+    if (strlen(name) <= LONGEST_WHOLE_NAME || strstr(name, "operator<") || strstr(name, "operator>"))
+        return;
+    for (const char *at = name; *at; at++) {
+        depth -= *at == '>' && depth > 0;
+        if (depth == 0)
+            *kept++ = *at;
+        depth += *at == '<';
+    }
+    *kept = '\0';
+}
+
 /* Returns what the source calls a function, to be freed. Compilers add a suffix to the pieces that they cut from
  * one, as in "solve._omp_fn.0"; clang's ".omp_outlined." leaves nothing. */
 static char *source_name(const char *symbol)
@@ -81,6 +100,7 @@ static char *source_name(const char *symbol)
     if (!plain)
         return stem;
     free(stem);
+    drop_template_arguments(plain);
     return plain;
 }
 

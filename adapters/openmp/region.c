@@ -25,10 +25,10 @@ bool regions_start(void)
     return true;
 }
 
-/* Naming can take milliseconds, which are not the work of an enclosing region. */
+/* Naming can take milliseconds, which are not the work of an enclosing span or region. */
 static lapse_site *name_region(struct code_place place, struct member *outer)
 {
-    if (!outer)
+    if (!lapse_context())
         return names_add(place);
 
     uint64_t begin_ns = lapse_now_ns();
@@ -36,7 +36,8 @@ static lapse_site *name_region(struct code_place place, struct member *outer)
     lapse_site *site = names_add(place);
 
     lapse_scope_end(scope);
-    outer->since_ns += lapse_now_ns() - begin_ns;
+    if (outer)
+        outer->since_ns += lapse_now_ns() - begin_ns;
     return site;
 }
 

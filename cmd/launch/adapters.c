@@ -91,24 +91,23 @@ static void arrange_kokkos(char *const *arguments, struct buffer *notes)
     }
 }
 
-/* The runtime tries each library in the list until one agrees to be its tool, so the user's keep their place. */
+/* Only for LLVM's runtime: libgomp is reached through the shim. */
 static void arrange_openmp(struct buffer *notes)
 {
     char path[PATH_MAX];
     const char *tools = getenv(OMPT_VARIABLE), *setting = getenv("OMP_TOOL");
 
-    if (!adapter_path(OPENMP_ADAPTER, path)) {
+    if (!adapter_path(OPENMP_ADAPTER, path))
         buffer_printf(notes, "OpenMP is not recorded: %s is missing. See `lapse doctor`.%c", path, 0);
-    } else if (setting && strcasecmp(setting, "disabled") == 0) {
+    else if (setting && strcasecmp(setting, "disabled") == 0)
         buffer_printf(notes, "OpenMP code built by clang is not recorded: OMP_TOOL is disabled.%c", 0);
-    } else if (!tools || !strstr(tools, OPENMP_ADAPTER)) {
-        if (tools && *tools)
-            buffer_printf(notes,
-                          "OpenMP code built by clang is not recorded if the tool in " OMPT_VARIABLE
-                          " starts, since the runtime loads only one. Remove it to record that code.%c",
-                          0);
-        append_to_variable(OMPT_VARIABLE, path);
-    }
+    else if (!tools || !*tools)
+        setenv(OMPT_VARIABLE, path, true);
+    else if (strcmp(file_base_name(tools), OPENMP_ADAPTER) != 0)
+        buffer_printf(notes,
+                      "OpenMP code built by clang is not recorded: " OMPT_VARIABLE
+                      " names another tool, and the runtime loads only one. Remove it to record that code.%c",
+                      0);
 }
 
 void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)

@@ -166,9 +166,15 @@ def test_spans_inside_a_region_have_one_path_under_the_span_that_started_it(lab,
 
     assert output == [TEAM, TEAM]
     assert report.counts == {
-        "first": 1, "second": 1,
+        "first": 1, "first/(naming a region)": 1, "second": 1,
         **{f"{top}/{name}{below}": TEAM for top in ["first", "second"] for below in ["", "/inside", "/barrier"]}}
     assert report.notes == ""
+
+
+def test_a_long_name_loses_its_template_arguments(lab, build):
+    (team,) = record(lab, build("g++", "templates.cpp"))[1]["teams"]
+
+    assert team["path"] == [region("int count_members<>()", "count", "templates.cpp")]
 
 
 def test_fortran_is_recorded(lab, build):
@@ -247,8 +253,8 @@ def test_the_shim_without_its_adapter_passes_everything_through(lab, build):
     assert lab.run(build("gcc"), "constructs", env={"LD_PRELOAD": alone}).stdout == "14850 11 32\n"
 
 
-def test_the_users_tool_keeps_its_place_and_the_clash_is_named(lab):
+def test_the_users_tool_is_kept_and_the_clash_is_named(lab):
     done = lab.run(*lab.launched("printenv", "OMP_TOOL_LIBRARIES"), env={"OMP_TOOL_LIBRARIES": "theirs.so"})
 
-    assert re.fullmatch(r"theirs\.so:/.*/liblapse-openmp\.so\n", done.stdout)
+    assert done.stdout == "theirs.so\n"
     assert "OMP_TOOL_LIBRARIES" in done.stderr + lab.report().notes

@@ -145,9 +145,9 @@ static void shared_data(void)
         sum += chosen;
 #pragma omp single
 #pragma omp taskloop grainsize(3)
-        for (int index = 0; index < 100; index++) {
+        for (unsigned long index = 0; index < 100; index++) {
 #pragma omp atomic
-            copies += index;
+            copies += (long)index;
         }
     }
     printf("%ld %ld\n", sum, copies);
