@@ -6,18 +6,20 @@
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBDW_FUNCTIONS(X)                                                                                        \
-    X(elf_version)                                                                                                \
-    X(elf_memory)                                                                                                 \
-    X(elf_end) X(dwarf_begin_elf) X(dwarf_end) X(dwarf_nextcu) X(dwarf_offdie) X(dwarf_haspc) X(dwarf_getsrc_die) \
-        X(dwarf_getsrclines) X(dwarf_onesrcline) X(dwarf_lineaddr) X(dwarf_lineendsequence) X(dwarf_lineno)       \
-            X(dwarf_linesrc) X(dwarf_getscopes) X(dwarf_tag) X(dwarf_attr_integrate) X(dwarf_formstring)
+#define LIBDW_FUNCTIONS(X)                                                                                          \
+    X(elf_version)                                                                                                  \
+    X(elf_memory)                                                                                                   \
+    X(elf_end)                                                                                                      \
+    X(dwarf_begin_elf)                                                                                              \
+    X(dwarf_end)                                                                                                    \
+    X(dwarf_nextcu) X(dwarf_offdie) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_getsrclines) X(dwarf_onesrcline)     \
+        X(dwarf_lineaddr) X(dwarf_lineendsequence) X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_getscopes) X(dwarf_tag) \
+            X(dwarf_attr_integrate) X(dwarf_formstring)
 
-/* Written once, under pthread_once. */
+/* Written only by lines_start(). */
 static struct {
 #define X(name) __typeof__(name) *(name);
     LIBDW_FUNCTIONS(X)
@@ -33,20 +35,14 @@ static bool look_up(void *library, const char *name, void *function)
     return symbol != NULL;
 }
 
-static void load(void)
+void lines_start(void)
 {
     void *library = dlopen("libdw.so.1", RTLD_LAZY);
 
 #define X(name) &&look_up(library, #name, &dw.name)
     dw.loaded = library LIBDW_FUNCTIONS(X) && dw.elf_version(EV_CURRENT) != EV_NONE;
 #undef X
-}
-
-void lines_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, load);
+    dlerror(); /* the program must not find our failure there */
 }
 
 struct lines lines_open(const struct image *image)

@@ -15,7 +15,9 @@ struct lines {
     struct Dwarf *dwarf;
 };
 
+/* Call it once, before the others. */
 void lines_start(void);
+
 struct lines lines_open(const struct image *image);
 void lines_close(struct lines *lines);
 

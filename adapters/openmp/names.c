@@ -29,17 +29,21 @@ static _Atomic(const struct known *) buckets[BUCKETS];
 /* Relaxed: it points to code that the loader has finished with. */
 static _Atomic(demangler *) demangle;
 
-void names_start(void)
+/* Loaded only for a mangled name, which spares a C program the C++ library. */
+static demangler *find_demangler(bool may_load)
 {
-    /* Only a C++ library that is there already: a C program should not have to load one. */
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    demangler *found = atomic_load_explicit(&demangle, memory_order_relaxed);
+
+    if (found || !may_load)
+        return found;
+
+    void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
     void *symbol = dlsym(library ? library : RTLD_DEFAULT, "__cxa_demangle");
-    demangler *found;
 
     memcpy(&found, &symbol, sizeof symbol);
     atomic_store_explicit(&demangle, found, memory_order_relaxed);
-    lines_start();
     dlerror();
+    return found;
 }
 
 static _Atomic(const struct known *) *bucket_of(uintptr_t address)
@@ -90,12 +94,12 @@ static void drop_template_arguments(char *name)
 
 /* Returns what the source calls a function, to be freed. Compilers add a suffix to the pieces that they cut from
  * one, as in "solve._omp_fn.0"; clang's ".omp_outlined." leaves nothing. */
-static char *source_name(const char *symbol)
+static char *source_name(const char *symbol, bool may_load)
 {
-    demangler *demangle_now = atomic_load_explicit(&demangle, memory_order_relaxed);
     char *stem = symbol && *symbol && *symbol != '.' ? strndup(symbol, strcspn(symbol, ".")) : NULL;
+    demangler *demangle_now = stem && strncmp(stem, "_Z", 2) == 0 ? find_demangler(may_load) : NULL;
     int status;
-    char *plain = stem && demangle_now && strncmp(stem, "_Z", 2) == 0 ? demangle_now(stem, NULL, NULL, &status) : NULL;
+    char *plain = demangle_now ? demangle_now(stem, NULL, NULL, &status) : NULL;
 
     if (!plain)
         return stem;
@@ -105,11 +109,11 @@ static char *source_name(const char *symbol)
 }
 
 /* Without a line, the offset keeps the regions of one function apart. */
-static lapse_site *make_site(const struct source *source, const struct object *object, uintptr_t offset)
+static lapse_site *make_site(const struct source *source, const struct object *object, uintptr_t offset, bool may_load)
 {
     lapse_site_options options = {
         .kind = LAPSE_COMPUTE, .category = "openmp", .file = source->file, .line = source->line};
-    char *function = source_name(source->function), *name = NULL;
+    char *function = source_name(source->function, may_load), *name = NULL;
     char where[2 * NAME_MAX];
 
     if (source->file)
@@ -138,7 +142,7 @@ static uintptr_t tail_caller(const struct image *image, uintptr_t return_offset)
     return is_start && !strstr(name, "__kmpc_") && !strstr(name, "GOMP_") ? callee : 0;
 }
 
-lapse_site *names_add(struct code_place place)
+lapse_site *names_add(struct code_place place, bool may_load)
 {
     struct object object = object_at(place.address);
     struct image image = image_open(&object);
@@ -150,7 +154,7 @@ lapse_site *names_add(struct code_place place)
 
     lines_find(&lines, offset, start != 0, &source);
 
-    lapse_site *site = make_site(&source, &object, offset);
+    lapse_site *site = make_site(&source, &object, offset, may_load);
 
     lines_close(&lines);
     image_close(&image);

@@ -11,13 +11,11 @@ struct code_place {
     bool is_body; /* the start of the function that gcc made of the region; else where the runtime returns to */
 };
 
-/* Loads what naming needs. Later calls do not use the loader, which another thread may be holding. */
-void names_start(void);
-
 /* Returns NULL if `place` has not been added since an object was last unloaded. */
 lapse_site *names_find(struct code_place place);
 
-/* Reads the object's file. */
-lapse_site *names_add(struct code_place place);
+/* Reads the object's file. Inside a region, `may_load` must be false: the team's first thread may be in a constructor,
+ * holding the loader's lock. */
+lapse_site *names_add(struct code_place place, bool may_load);
 
 #endif

@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lines.h"
+
 static lapse_site *barrier_site, *task_site, *naming_site;
 
 static void start_once(void)
 {
+    lines_start();
     barrier_site = lapse_site_get("barrier", &(lapse_site_options){.kind = LAPSE_WAIT, .category = "openmp"});
     task_site = lapse_site_get("task", &(lapse_site_options){.kind = LAPSE_COMPUTE, .category = "openmp"});
     naming_site = lapse_site_get("(naming a region)", &(lapse_site_options){.category = "openmp"});
@@ -20,7 +23,6 @@ bool regions_start(void)
 
     if (!lapse_recording())
         return false;
-    names_start();
     pthread_once(&once, start_once);
     return true;
 }
@@ -29,11 +31,11 @@ bool regions_start(void)
 static lapse_site *name_region(struct code_place place, struct member *outer)
 {
     if (!lapse_context())
-        return names_add(place);
+        return names_add(place, !outer);
 
     uint64_t begin_ns = lapse_now_ns();
     lapse_scope scope = lapse_scope_begin(naming_site);
-    lapse_site *site = names_add(place);
+    lapse_site *site = names_add(place, !outer);
 
     lapse_scope_end(scope);
     if (outer)

@@ -62,6 +62,11 @@ def record(lab, *command, **options):
     return [int(word) for word in done.stdout.split()], lab.report()
 
 
+def without_naming(counts):
+    """How often a region is named depends on inlining, and on which threads reach it together."""
+    return {path: count for path, count in counts.items() if not path.endswith("(naming a region)")}
+
+
 def with_barriers(counts):
     return {**counts, **{f"{path}/barrier": count for path, count in counts.items()}}
 
@@ -122,7 +127,7 @@ def test_nested_regions_nest_and_a_team_of_one_never_waits(lab, build, compiler)
     within = "nested" if compiler == "gcc" else "parallel"
     outer = region("nested", "outer")
     inner = f"{outer}/{region(within, 'inner')}"
-    counts = {path: count for path, count in report.counts.items() if not path.endswith("(naming a region)")}
+    counts = without_naming(report.counts)
 
     assert output == [11]
     assert counts == {**with_barriers({outer: 2, inner: 4}), f"{inner}/{region(within, 'too deep')}": 4,
@@ -165,8 +170,9 @@ def test_spans_inside_a_region_have_one_path_under_the_span_that_started_it(lab,
     name = region("solver::sweep(int)", "sweep", "spans.cpp")
 
     assert output == [TEAM, TEAM]
-    assert report.counts == {
-        "first": 1, "first/(naming a region)": 1, "second": 1,
+    assert report.counts["first/(naming a region)"] == 1
+    assert without_naming(report.counts) == {
+        "first": 1, "second": 1,
         **{f"{top}/{name}{below}": TEAM for top in ["first", "second"] for below in ["", "/inside", "/barrier"]}}
     assert report.notes == ""
 

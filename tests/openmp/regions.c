@@ -145,9 +145,10 @@ static void shared_data(void)
         sum += chosen;
 #pragma omp single
 #pragma omp taskloop grainsize(3)
-        for (unsigned long index = 0; index < 100; index++) {
+        /* NOLINTNEXTLINE(clang-diagnostic-*): clang 14 warns of the conversions that it makes itself */
+        for (int index = 0; index < 100; index++) {
 #pragma omp atomic
-            copies += (long)index;
+            copies += index;
         }
     }
     printf("%ld %ld\n", sum, copies);
