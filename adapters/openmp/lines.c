@@ -9,15 +9,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBDW_FUNCTIONS(X)                                                                                          \
-    X(elf_version)                                                                                                  \
-    X(elf_memory)                                                                                                   \
-    X(elf_end)                                                                                                      \
-    X(dwarf_begin_elf)                                                                                              \
-    X(dwarf_end)                                                                                                    \
-    X(dwarf_nextcu) X(dwarf_offdie) X(dwarf_haspc) X(dwarf_getsrc_die) X(dwarf_getsrclines) X(dwarf_onesrcline)     \
-        X(dwarf_lineaddr) X(dwarf_lineendsequence) X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_getscopes) X(dwarf_tag) \
-            X(dwarf_attr_integrate) X(dwarf_formstring)
+#define LIBDW_FUNCTIONS(X)   \
+    X(elf_version)           \
+    X(elf_memory)            \
+    X(elf_end)               \
+    X(dwarf_begin_elf)       \
+    X(dwarf_end)             \
+    X(dwarf_nextcu)          \
+    X(dwarf_offdie)          \
+    X(dwarf_haspc)           \
+    X(dwarf_getsrc_die)      \
+    X(dwarf_getsrclines)     \
+    X(dwarf_onesrcline)      \
+    X(dwarf_lineaddr)        \
+    X(dwarf_lineendsequence) \
+    X(dwarf_lineno)          \
+    X(dwarf_linesrc)         \
+    X(dwarf_getscopes)       \
+    X(dwarf_tag)             \
+    X(dwarf_attr_integrate)  \
+    X(dwarf_formstring)
 
 /* Written only by lines_start(). */
 static struct {
