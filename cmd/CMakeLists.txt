@@ -6,11 +6,11 @@ target_include_directories(lapse_cli PUBLIC .)
 target_link_libraries(lapse_cli PUBLIC lapse_reading Threads::Threads)
 
 add_executable(lapse_command
-    companions.c ctl.c doctor.c export.c inputs.c main.c recover.c report.c run.c
+    companions.c ctl.c doctor.c export.c inputs.c main.c merge.c recover.c report.c run.c
     export/chrome.c export/nesting.c export/perfetto.c export/protobuf.c export/sink.c export/timeline.c
     export/tracks.c
-    launch/adapters.c launch/collector.c launch/launch.c launch/orphans.c launch/program.c launch/signals.c
-    launch/upkeep.c)
+    launch/adapters.c launch/collector.c launch/guardian.c launch/launch.c launch/orphans.c launch/program.c
+    launch/signals.c launch/upkeep.c)
 target_compile_definitions(lapse_command PRIVATE "ADAPTERS_FROM_COMMAND=\"${LAPSE_ADAPTERS_FROM_COMMAND}\"")
 target_link_libraries(lapse_command PRIVATE lapse_cli)
 set_target_properties(lapse_command PROPERTIES OUTPUT_NAME lapse EXPORT_NAME command

@@ -9,7 +9,7 @@
 #include "text/words.h"
 
 static const struct command *const commands[] = {&run_command,   &report_command, &top_command,     &ctl_command,
-                                                 &serve_command, &export_command, &recover_command, &doctor_command};
+                                                 &serve_command, &export_command, &merge_command, &recover_command, &doctor_command};
 
 static void print_help(FILE *stream)
 {

@@ -51,12 +51,13 @@ static int save_all_to(const struct orphans *orphans, const char *path)
 
 static int save_each(const struct orphans *orphans)
 {
+    struct orphan_place place = {0};
     int status = 0;
 
     for (size_t index = 0; index < orphans_count(orphans); index++) {
         const struct orphan *orphan = orphan_at(orphans, index);
-        char path[PATH_MAX];
-        int error = orphan_save(orphans, orphan, "", path);
+        int error = orphan_save(orphans, orphan, "", &place);
+        const char *path = place.path;
 
         if (error) {
             cli_say("cannot write '%s': %s", path, strerror(-error));
@@ -67,6 +68,8 @@ static int save_each(const struct orphans *orphans)
             cli_print("recovered %s (%u) to %s", orphan->program, orphan->pid, cli_shell_word(path));
         }
     }
+    if (place.is_part && status == 0)
+        cli_print("once every host has recovered its ranks, type: lapse merge %s", cli_shell_word(place.path));
     return status;
 }
 

@@ -20,6 +20,8 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "  --trace               keep every span, for `lapse export`\n"
                            "  --keep NAMES          keep every span of these sites\n"
                            "  --trace-buffer SIZE   memory for kept spans that await the disk (default: 32M)\n\n"
+                           "  --ranks MODE          of an MPI job: auto, whole (with their threads) or summed\n"
+                           "  --all-ranks           promise that every rank runs under lapse: no roll call\n\n"
                            "  --kokkos-fence        wait for each GPU kernel, to time it\n"
                            "  --no-adapters         load nothing into PROGRAM\n\n"
                            "Each option has a variable, which it overrides: LAPSE_TRACE=1, LAPSE_DEADLINE=...,\n"
@@ -27,6 +29,7 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "Examples:\n"
                            "  lapse run -- ./solver input.txt\n"
                            "  lapse run --deadline slot=500us --realtime -- ./radio\n"
+                           "  mpirun -n 64 lapse run -- ./solver\n"
                            "  lapse run -q -o nightly.lapse -- sh ./pipeline.sh\n";
 
 /* The options that only set a variable, which the program reads and variables_check() checks. */
@@ -50,6 +53,8 @@ static struct setting {
     {.option = "trace", VARIABLE_TRACE, SWITCH},
     {.option = "keep", VARIABLE_KEEP, LIST},
     {.option = "trace-buffer", VARIABLE_TRACE_BUFFER, VALUE},
+    {.option = "ranks", VARIABLE_RANKS, VALUE},
+    {.option = "all-ranks", VARIABLE_ALL_RANKS, SWITCH},
     {.option = "kokkos-fence", VARIABLE_KOKKOS_FENCE, SWITCH},
     {.option = "no-adapters", VARIABLE_NO_ADAPTERS, SWITCH},
 };

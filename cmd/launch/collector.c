@@ -6,6 +6,7 @@
 #include "os/channel.h"
 #include "os/clock.h"
 #include "os/shared.h"
+#include "runtime/variables.h"
 
 #define LOOK_INTERVAL_MS 50
 
@@ -65,6 +66,8 @@ static void greet_all(struct collector *collector)
             add_member(collector, greeting.process_id, fd, greeting.pid);
         else if (member)
             member->saved_itself = true;
+        collector->has_rank |= greeting.saved >= FAREWELL_OF_RANK;
+        collector->completed_job |= greeting.saved == FAREWELL_OF_LAST_RANK;
     }
 }
 
@@ -201,6 +204,21 @@ static void find_silent_members(struct collector *collector)
     buffer_free(&names);
 }
 
+static void look_for_ranks(struct collector *collector)
+{
+    FOR_EACH_MEMBER(member, collector) {
+        struct segment_view view;
+
+        if (member->file.fd < 0)
+            continue;
+        if (view_of_file(&view, member->file.fd, member->file.name) == 0 && view.ranks > 1) {
+            collector->has_rank = true;
+            collector->has_other_rank |= view.identity.rank_after - 1 != variable_rank();
+        }
+        view_close(&view);
+    }
+}
+
 void collector_seal(struct collector *collector, const struct segment_ending *ending, struct buffer *image,
                     struct buffer *notes)
 {
@@ -216,6 +234,7 @@ void collector_seal(struct collector *collector, const struct segment_ending *en
     close(collector->listener);
     find_silent_members(collector);
     look_for_ends(collector);
+    look_for_ranks(collector);
     FOR_EACH_MEMBER(member, collector)
         main_member = member->pid == collector->main_pid ? member : main_member; /* the last, if it called exec */
     if (main_member && main_member->file.fd >= 0)

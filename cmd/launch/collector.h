@@ -17,6 +17,10 @@ struct collector {
     size_t joined_since_look;
     size_t sealed_count; /* over the whole run */
     bool saving_failed;
+
+    /* What collector_seal() found of a parallel job. */
+    bool has_rank, has_other_rank; /* the second: one that mpirun did not start this launcher for */
+    bool completed_job;            /* a rank did, that saved its own profile */
 };
 
 /* Without a socket `listener` is negative. Processes then save their own profiles, and the folder has the rest. */

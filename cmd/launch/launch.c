@@ -10,6 +10,7 @@
 #include "cli.h"
 #include "launch/adapters.h"
 #include "launch/collector.h"
+#include "launch/guardian.h"
 #include "launch/orphans.h"
 #include "launch/program.h"
 #include "os/background.h"
@@ -29,6 +30,8 @@ struct run {
     uint64_t start_ns, start_unix_ns;
     struct segment_ending ending;
     int wait_status;
+    pid_t guardian;
+    struct job_saving saving;
 };
 
 static void sweep_orphans(const struct run *run)
@@ -39,9 +42,10 @@ static void sweep_orphans(const struct run *run)
     orphans_find(&orphans, 0);
     for (size_t index = 0; index < orphans_count(&orphans); index++) {
         const struct orphan *orphan = orphan_at(&orphans, index);
-        char path[PATH_MAX];
+        struct orphan_place place;
+        const char *path = place.path;
 
-        if (orphan_save(&orphans, orphan, run->launch->output, path) == 0)
+        if (orphan_save(&orphans, orphan, run->launch->output, &place) == 0)
             cli_say("recovered an earlier run of %s to %s", orphan->program, cli_shell_word(path));
         else
             cli_say("an earlier run of %s cannot be saved to '%s'; type: lapse recover -o FILE %u", orphan->program,
@@ -99,6 +103,12 @@ static void wait_for(struct run *run, pid_t program)
     };
 }
 
+/* Whether mpirun started this launcher as one of several, rather than the other way round. */
+static bool serves_one_rank(const struct run *run)
+{
+    return run->collector.has_rank && !run->collector.has_other_rank && variable_rank() != UINT32_MAX;
+}
+
 static void seal_run(struct run *run)
 {
     struct buffer command = {0}, snapshots = {0};
@@ -129,7 +139,8 @@ static void seal_run(struct run *run)
     };
 
     image_begin(&run->image, run_id);
-    image_add_run(&run->image, run_id, &life, &run->notes);
+    if (!serves_one_rank(run)) /* a job is one run, however many launchers it has */
+        image_add_run(&run->image, run_id, &life, &run->notes);
     buffer_append(&run->image, snapshots.bytes, snapshots.length);
     run->image.failed |= snapshots.failed;
     image_end(&run->image);
@@ -181,6 +192,32 @@ static const char *from_here(const char *path)
     return length > 0 && strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1 : path;
 }
 
+static int save(struct run *run)
+{
+    struct job_saving *saving = &run->saving;
+    bool is_empty = run->image.length == (size_t)2 * HEADER_BYTES; /* its rank is in the job's sum already */
+
+    *saving = (struct job_saving){.output = run->collector.output,
+                                  .keep_whole = variable_ranks_mode() == RANKS_WHOLE,
+                                  .completed = run->collector.completed_job};
+    if (serves_one_rank(run))
+        return is_empty ? 0 : job_save(saving, &run->image);
+
+    int error = output_save(&saving->output, &run->image);
+
+    if (!error && run->collector.has_rank)
+        job_tidy(saving->output.path, saving->keep_whole);
+    return error;
+}
+
+static void tell_results(struct run *run, bool saved)
+{
+    if (!run->launch->quiet || variable_text(VARIABLE_DEADLINE) || variable_text(VARIABLE_KEEP))
+        print_report(run, saved);
+    for (size_t at = 0; (run->launch->quiet || serves_one_rank(run)) && at < run->notes.length; at += strlen(run->notes.bytes + at) + 1)
+        cli_say("%s", run->notes.bytes + at);
+}
+
 static void conclude(struct run *run)
 {
     const char *output = from_here(run->launch->output);
@@ -188,23 +225,25 @@ static void conclude(struct run *run)
 
     seal_run(run);
 
-    int error = output_save(&run->collector.output, &run->image);
+    int error = save(run);
+    bool speaks = !serves_one_rank(run) || run->saving.completed;
     bool recoverable = error && collector_is_recoverable(&run->collector);
     bool is_rescued = error && !recoverable && output_rescue(&run->image, rescued) == 0;
 
     collector_close(&run->collector, !error || is_rescued);
+    guardian_dismiss(run->guardian);
     signals_release(&run->signals);
-    if (!run->launch->quiet || variable_text(VARIABLE_DEADLINE) || variable_text(VARIABLE_KEEP))
-        print_report(run, !error);
-    for (size_t at = 0; run->launch->quiet && at < run->notes.length; at += strlen(run->notes.bytes + at) + 1)
-        cli_say("%s", run->notes.bytes + at);
+    if (speaks)
+        tell_results(run, !error);
+    if (run->saving.should_advise)
+        cli_say(PARTS_ADVICE, from_here(run->saving.parts), from_here(run->saving.parts));
     if (error)
         cli_say("cannot write '%s': %s", output, strerror(-error));
     if (recoverable)
         cli_say("the profile is still in shared memory; save it elsewhere with: lapse recover -o FILE");
     else if (is_rescued)
         cli_say("the profile is in %s instead", cli_shell_word(rescued));
-    else if (!error && !run->launch->quiet)
+    else if (!error && speaks && !run->launch->quiet)
         cli_say("profile saved; for other views, see: lapse report %s", cli_shell_word(output));
 }
 
@@ -251,6 +290,8 @@ int launch_run(const struct launch *launch)
     }
     run.collector.main_pid = (uint32_t)program;
     signals_start_witness(&run.signals, launch->arguments, run.collector.listener);
+    if (variable_rank() != UINT32_MAX)
+        run.guardian = guardian_start(run.root, run.collector.output.run_id);
     harden_self();
     wait_for(&run, program);
     conclude(&run);

@@ -7,6 +7,7 @@
 #include "format/seal.h"
 #include "os/channel.h"
 #include "os/shared.h"
+#include "runtime/variables.h"
 
 #define EXTENSION ".lapse"
 
@@ -66,7 +67,7 @@ static int wanted_then_oldest(const void *left, const void *right)
 int orphans_find(struct orphans *orphans, uint32_t pid)
 {
     struct buffer names = {0};
-    int error = folder_list(orphans->root, 0, &names);
+    int error = folder_list(orphans->root, orphans->only_run, &names);
 
     orphans->runs.length = orphans->live = orphans->foreign = 0;
     for (size_t index = 0; index < BUFFER_COUNT(&names, struct segment_name); index++) {
@@ -85,7 +86,15 @@ int orphans_find(struct orphans *orphans, uint32_t pid)
     return orphans->runs.failed ? -ENOMEM : error;
 }
 
-static int save_runs(const char *root, const struct orphan *runs, size_t count, const struct output *output)
+/* With `as_planned`, a rank goes to its job's profile. Returns -EEXIST for any other run if the output is taken. */
+static int save_image(struct job_saving *saving, const struct buffer *image, bool as_planned)
+{
+    if (as_planned && job_is_rank_image(image))
+        return job_save(saving, image);
+    return as_planned && saving->leave_parts ? -EEXIST : output_save(&saving->output, image);
+}
+
+static int save_runs(const char *root, const struct orphan *runs, size_t count, struct job_saving *saving, bool as_planned)
 {
     struct buffer image = {0}, sealed = {0};
 
@@ -95,7 +104,7 @@ static int save_runs(const char *root, const struct orphan *runs, size_t count, 
     image_end(&image);
 
     /* With nothing sealed, another lapse has just saved them. */
-    int error = sealed.length > 0 || image.failed ? output_save(output, &image) : 0;
+    int error = sealed.length > 0 || image.failed ? save_image(saving, &image, as_planned) : 0;
 
     for (size_t index = 0; !error && index < count; index++) {
         remove_orphans(root, &sealed, runs[index].output);
@@ -117,24 +126,31 @@ static void name_beside(const struct orphan *orphan, char path[PATH_MAX])
              (unsigned)(orphan->run_id & 0xffff));
 }
 
-int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, char path[PATH_MAX])
+int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, struct orphan_place *place)
 {
-    struct output output = {path, orphan->run_id, orphan->output_before, OUTPUT_SPARE_NEWER};
+    struct job_saving saving = {.output = {place->path, orphan->run_id, orphan->output_before, OUTPUT_SPARE_NEWER},
+                                .keep_whole = variable_ranks_mode() == RANKS_WHOLE,
+                                .leave_parts = strcmp(orphan->output, taken) == 0};
 
-    memcpy(path, orphan->output, PATH_MAX);
+    memcpy(place->path, orphan->output, PATH_MAX);
 
-    int error = path[0] && strcmp(path, taken) != 0 ? save_runs(orphans->root, orphan, 1, &output) : -EEXIST;
+    int error = place->path[0] ? save_runs(orphans->root, orphan, 1, &saving, true) : -EEXIST;
 
+    place->is_part = saving.parts[0] && !saving.completed;
+    place->should_advise = saving.should_advise;
+    place->completes_job = saving.completed;
+    if (place->is_part)
+        memcpy(place->path, saving.parts, PATH_MAX);
     if (error != -EEXIST)
         return error;
-    name_beside(orphan, path);
-    output.before = (struct file_version){0};
-    return save_runs(orphans->root, orphan, 1, &output);
+    name_beside(orphan, place->path);
+    saving.output.before = (struct file_version){0};
+    return save_runs(orphans->root, orphan, 1, &saving, false);
 }
 
 int orphans_save_together(const struct orphans *orphans, const char *path)
 {
-    struct output output = {path, orphan_at(orphans, 0)->run_id, file_version_at(path), OUTPUT_JOIN_CONCURRENT};
+    struct job_saving saving = {.output = {path, orphan_at(orphans, 0)->run_id, file_version_at(path), OUTPUT_JOIN_CONCURRENT}};
 
-    return save_runs(orphans->root, orphan_at(orphans, 0), orphans_count(orphans), &output);
+    return save_runs(orphans->root, orphan_at(orphans, 0), orphans_count(orphans), &saving, false);
 }

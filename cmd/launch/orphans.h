@@ -2,6 +2,7 @@
 #ifndef LAPSE_CMD_ORPHANS_H
 #define LAPSE_CMD_ORPHANS_H
 
+#include "profile/merge_job.h"
 #include "segment/view.h"
 
 /* A run, described by the earliest of its orphans. */
@@ -14,9 +15,10 @@ struct orphan {
     char output[PATH_MAX];
 };
 
-/* Set `root`, and zero the rest. */
+/* Set `root`, perhaps `only_run`, and zero the rest. */
 struct orphans {
     char root[PATH_MAX];
+    uint64_t only_run;
     struct buffer runs; /* struct orphan */
     size_t live, foreign;
 };
@@ -25,9 +27,16 @@ struct orphans {
  * Returns 0 or -errno, as do the two below. */
 int orphans_find(struct orphans *orphans, uint32_t pid);
 
+/* Where a run went, or was to go. */
+struct orphan_place {
+    char path[PATH_MAX];
+    bool is_part; /* it is a rank, and `path` is the folder of its job's parts */
+    bool should_advise, completes_job; /* as in struct job_saving */
+};
+
 /* Saves a run where it was to go, and removes its segments. If a later run has that file, or it is `taken`, the
- * profile goes beside it. `path` gets the name that was used or tried. */
-int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, char path[PATH_MAX]);
+ * profile goes beside it. */
+int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, struct orphan_place *place);
 
 int orphans_save_together(const struct orphans *orphans, const char *path);
 

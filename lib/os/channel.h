@@ -5,11 +5,19 @@
 
 #include "os/compiler.h"
 
+/* A process that has written its own profile says so. */
+enum farewell {
+    FAREWELL_NONE,
+    FAREWELL_SAVED,
+    FAREWELL_OF_RANK,
+    FAREWELL_OF_LAST_RANK, /* which completed its job's profile */
+};
+
 /* Anyone can see the socket's name, so a greeting must also carry the secret from the environment. */
 struct greeting {
     uint64_t secret, process_id;
     uint32_t pid;
-    uint32_t saved; /* a farewell: the process has written its own profile */
+    uint32_t saved; /* enum farewell */
 };
 
 /* Returns a listening descriptor that never blocks, or -errno. */

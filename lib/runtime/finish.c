@@ -10,8 +10,10 @@
 #include "format/seal.h"
 #include "os/channel.h"
 #include "os/message.h"
+#include "profile/merge_job.h"
 #include "record/team.h"
 #include "runtime/helper.h"
+#include "runtime/variables.h"
 
 /* Well above the numbers that a program gets, so that its own descriptors are as without lapse. */
 #define HELD_FD_FROM 700
@@ -42,16 +44,30 @@ void finish_at_exit(void)
     }
 }
 
+static bool is_rank(void)
+{
+    return peek(this_process->segment.header->job.ranks) > 1;
+}
+
+/* Static for its size. */
+static struct job_saving saving;
+
 static int save(const struct buffer *image)
 {
-    struct output output = own_output();
     struct stat status;
-    int error = output_save(&output, image);
+
+    saving.output = own_output();
+    saving.keep_whole = variable_ranks_mode() == RANKS_WHOLE;
+
+    int error = is_rank() ? job_save(&saving, image) : output_save(&saving.output, image);
     bool shut_out = error == -EACCES || error == -EPERM || error == -ENOENT;
+
+    if (saving.should_advise)
+        message(PARTS_ADVICE, saving.parts, saving.parts);
 
     /* The program may have closed our descriptor and reused its number. */
     if (shut_out && fstat(held.fd, &status) == 0 && file_is_same(&status, &held.status) &&
-        output_save_in_place(&output, held.fd, image) == 0)
+        output_save_in_place(&saving.output, held.fd, image) == 0)
         return 0;
     return error;
 }
@@ -80,17 +96,20 @@ static bool save_own_profile(void)
     struct buffer image = {0}, orphans = {0};
     struct segment_view view;
     int error = view_of_own(&view, &this_process->segment);
+    bool is_gathered = is_rank() && peek(this_process->segment.header->saved);
 
     view.ending = this_process->segment.header->ending;
     image_begin(&image, recorder_settings.run_id);
-    drain_seal(&image, &view);
-    image.failed |= error || seal_view(&image, &view);
+    if (!is_gathered) {
+        drain_seal(&image, &view);
+        image.failed |= error || seal_view(&image, &view);
+    }
     view_close(&view);
     /* Forked children mostly leave by _exit, which saves nothing. */
     if (!recorder_settings.launcher_secret)
         seal_orphans(&image, recorder_settings.shared_root, recorder_settings.run_id, &orphans);
     image_end(&image);
-    error = save(&image);
+    error = is_gathered && orphans.length == 0 ? 0 : save(&image);
 
     bool saved = !error || cope_with_failure(&image, error);
 
@@ -108,6 +127,11 @@ static bool has_profile(void)
 {
     return process_is_open() ||
            (process_is_first() && !recorder_settings.launcher_secret && recorder_settings.output[0] && process_open());
+}
+
+static enum farewell farewell(void)
+{
+    return saving.completed ? FAREWELL_OF_LAST_RANK : is_rank() ? FAREWELL_OF_RANK : FAREWELL_SAVED;
 }
 
 /* Nothing is unmapped: other threads may run on until the process is gone. */
@@ -134,7 +158,7 @@ static void finish(int status, void *unused)
         unlink(segment->path);
     if (secret)
         channel_greet(recorder_settings.run_id,
-                      (struct greeting){secret, segment->identity.process_id, segment->identity.pid, true}, -1);
+                      (struct greeting){secret, segment->identity.process_id, segment->identity.pid, farewell()}, -1);
 }
 
 /* A handler that is registered while destructors run is called after the last of them, in any library. */

@@ -8,6 +8,7 @@
 #include "record/stack.h"
 #include "record/steering.h"
 #include "record/team.h"
+#include "runtime/job.h"
 #include "runtime/snapshot.h"
 #include "runtime/start.h"
 
@@ -48,4 +49,6 @@ const struct service own_service = {
     .snapshot_free = snapshot_free,
     .print = snapshot_print,
     .save = snapshot_save,
+    .job_join = job_join,
+    .job_gather = job_gather,
 };

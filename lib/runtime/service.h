@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include <lapse/job.h>
 #include <lapse/lapse.h>
 
 struct service {
@@ -51,6 +52,9 @@ struct service {
     void (*snapshot_free)(lapse_snapshot *snapshot);
     int (*print)(FILE *stream);
     int (*save)(const char *path);
+
+    int (*job_join)(const lapse_job *job);
+    int (*job_gather)(void);
 };
 
 extern const struct service own_service;

@@ -22,14 +22,15 @@
 #define LEAST_CHECKPOINT_NS (10 * NS_PER_MS)
 
 const char *const clock_mode_words[] = {"auto", "ordered", "fast", "system", NULL};
+static const char *const ranks_mode_words[] = {"auto", "whole", "summed", NULL};
 
 static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
-                                       VARIABLE_TRACE, VARIABLE_PAUSED,      NULL};
+                                       VARIABLE_TRACE, VARIABLE_PAUSED, VARIABLE_ALL_RANKS, NULL};
 static const char *const known[] = {
     VARIABLE_OUT,         VARIABLE_CLOCK,        VARIABLE_SHM_DIR,  VARIABLE_QUIET,
     VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE, VARIABLE_RUN,      VARIABLE_DEADLINE,
     VARIABLE_MISSES,      VARIABLE_TRACE,        VARIABLE_KEEP,     VARIABLE_TRACE_BUFFER,
-    VARIABLE_PAUSED,      VARIABLE_CHECKPOINT,   VARIABLE_REALTIME, NULL};
+    VARIABLE_PAUSED,      VARIABLE_CHECKPOINT,   VARIABLE_REALTIME, VARIABLE_RANKS, VARIABLE_ALL_RANKS, NULL};
 
 const char *variable_text(const char *name)
 {
@@ -119,6 +120,14 @@ uint32_t variable_rank(void)
     return UINT32_MAX;
 }
 
+enum ranks_mode variable_ranks_mode(void)
+{
+    const char *text = variable_text(VARIABLE_RANKS);
+    int mode = text ? word_index(text, ranks_mode_words) : RANKS_AUTO;
+
+    return mode < 0 ? RANKS_AUTO : (enum ranks_mode)mode;
+}
+
 void variable_shared_root(char root[PATH_MAX])
 {
     char given[PATH_MAX];
@@ -199,7 +208,7 @@ static unsigned check_amounts(void (*complain)(const char *sentence))
 
 unsigned variables_check(void (*complain)(const char *sentence))
 {
-    const char *clock = variable_text(VARIABLE_CLOCK);
+    const char *clock = variable_text(VARIABLE_CLOCK), *ranks = variable_text(VARIABLE_RANKS);
     unsigned impossible = 0;
 
     for (char **entry = environ; entry && *entry; entry++)
@@ -207,6 +216,8 @@ unsigned variables_check(void (*complain)(const char *sentence))
             check_name(*entry, complain);
     if (clock && word_index(clock, clock_mode_words) < 0)
         impossible += complain_of_value(VARIABLE_CLOCK, "auto, ordered, fast or system", complain);
+    if (ranks && word_index(ranks, ranks_mode_words) < 0)
+        impossible += complain_of_value(VARIABLE_RANKS, "auto, whole or summed", complain);
     for (const char *const *name = switches; *name; name++)
         if (variable_text(*name) && word_switch(variable_text(*name)) < 0)
             impossible += complain_of_value(*name, "1 or 0 (or yes, no, on, off)", complain);

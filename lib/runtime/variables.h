@@ -19,6 +19,8 @@
 #define VARIABLE_PAUSED "LAPSE_PAUSED"
 #define VARIABLE_CHECKPOINT "LAPSE_CHECKPOINT"
 #define VARIABLE_REALTIME "LAPSE_REALTIME"
+#define VARIABLE_RANKS "LAPSE_RANKS"
+#define VARIABLE_ALL_RANKS "LAPSE_ALL_RANKS"
 
 #define USUAL_REALTIME_BYTES (UINT64_C(32) << 20)
 
@@ -44,6 +46,15 @@ bool variable_checkpoint_ns(uint64_t *ns);
 
 /* The rank that mpirun or srun gave this process, or UINT32_MAX. */
 uint32_t variable_rank(void);
+
+/* What becomes of the ranks of a job; see docs/jobs.md. */
+enum ranks_mode {
+    RANKS_AUTO,
+    RANKS_WHOLE,
+    RANKS_SUMMED,
+};
+
+enum ranks_mode variable_ranks_mode(void);
 
 /* Where segments are kept. */
 void variable_shared_root(char root[PATH_MAX]);
