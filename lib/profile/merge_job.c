@@ -132,21 +132,35 @@ static int append(int fd, const struct buffer *image)
     return error && length >= 0 && ftruncate(fd, length) != 0 ? -errno : error;
 }
 
-/* Returns -ESRCH unless the job's file awaits this rank. */
+/* A launcher may be killed after it has saved its rank, which is then saved again. */
+static bool is_there(const struct merge_survey *survey, const struct sighting *rank)
+{
+    const struct sighting *seen = survey_choice(survey, rank->id);
+
+    return map_get(&survey->summed, rank->id) != NO_INDEX || (seen && seen->complete && seen->ending != ENDING_RUNNING);
+}
+
+static bool is_written_since(const struct output *output)
+{
+    struct file_version now = file_version_at(output->path);
+
+    return now.bytes > 0 && memcmp(&now, &output->before, sizeof now) != 0;
+}
+
+/* Returns -ESRCH unless the job's file awaits this rank, or has it already. */
 static int amend(struct job_saving *saving, const struct buffer *image, const struct sighting *rank)
 {
     struct merge_survey survey = {0};
-    struct file_version now = file_version_at(saving->output.path);
-    bool is_new = now.bytes > 0 && memcmp(&now, &saving->output.before, sizeof now) != 0;
-    int fd = is_new ? open_locked(saving->output.path) : -1;
+    int fd = is_written_since(&saving->output) ? open_locked(saving->output.path) : -1;
 
     if (fd < 0)
         return -ESRCH;
     survey_file(&survey, fd);
 
-    int error = is_awaited(&survey, rank->id) ? append(fd, image) : -ESRCH;
+    bool awaited = is_awaited(&survey, rank->id);
+    int error = awaited ? append(fd, image) : is_there(&survey, rank) ? 0 : -ESRCH;
 
-    saving->completed = !error && !awaits_another(&survey, rank);
+    saving->completed = awaited && !error && !awaits_another(&survey, rank);
     if (saving->completed)
         tidy_locked(&survey, saving->output.path, saving->keep_whole);
     survey_free(&survey);
@@ -212,27 +226,28 @@ static void remove_parts(const char *folder, const struct buffer *paths)
 
     for (size_t at = 0; at < paths->length; at += strlen(paths->bytes + at) + 1)
         unlink(paths->bytes + at);
-    rmdir(in_folder(folder, ADVISED_MARK, path));
-    rmdir(in_folder(folder, JOINING_MARK, path));
-    rmdir(folder);
+    /* Another rank may be making a mark at this moment. */
+    for (int attempt = 0; attempt < 3 && rmdir(folder) != 0; attempt++) {
+        rmdir(in_folder(folder, ADVISED_MARK, path));
+        rmdir(in_folder(folder, JOINING_MARK, path));
+    }
 }
 
 static bool may_join(const struct job_saving *saving, const struct sighting *rank)
 {
-    struct file_version now = file_version_at(saving->output.path);
-    bool is_newer = now.bytes > 0 && memcmp(&now, &saving->output.before, sizeof now) != 0;
-
     return rank->ranks <= MOST_JOINED_PARTS && !saving->leave_parts &&
-           !(is_newer && saving->output.policy == OUTPUT_SPARE_NEWER);
+           !(saving->output.policy == OUTPUT_SPARE_NEWER && is_written_since(&saving->output));
 }
 
 static void join_if_last(struct job_saving *saving, const struct sighting *rank)
 {
     struct merge merge = {.output = saving->output.path, .keep_whole = saving->keep_whole};
 
-    if (job_list_parts(saving->parts, &merge.paths) == (long)rank->ranks && claim(saving->parts, JOINING_MARK)) {
+    /* Whoever claimed the parts of a recovered run may have been killed. Two joins at once give the same file. */
+    if (job_list_parts(saving->parts, &merge.paths) == (long)rank->ranks &&
+        (claim(saving->parts, JOINING_MARK) || saving->output.policy == OUTPUT_SPARE_NEWER)) {
         saving->completed = merge_files(&merge) == 0;
-        saving->should_advise = !saving->completed;
+        saving->should_advise = !saving->completed && claim(saving->parts, ADVISED_MARK);
     }
     if (saving->completed)
         remove_parts(saving->parts, &merge.paths);
@@ -265,6 +280,13 @@ static int save_part(struct job_saving *saving, const struct buffer *image, cons
     int error = output_stream_open(&stream, in_folder(saving->parts, name, path));
 
     error = error ? error : output_stream_close(&stream, file_write(stream.fd, image->bytes, image->length));
+    /* The parts were joined meanwhile, with an earlier copy of this one. */
+    if (saving->output.policy == OUTPUT_SPARE_NEWER && amend(saving, image, rank) == 0) {
+        unlink(path);
+        rmdir(saving->parts);
+        saving->parts[0] = '\0';
+        return 0;
+    }
     if (!error && may_join(saving, rank))
         join_if_last(saving, rank);
     if (!error && !saving->completed && !saving->should_advise)

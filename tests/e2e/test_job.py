@@ -177,7 +177,7 @@ def test_a_process_id_in_the_name_still_gives_one_file(lab, any_job):
 
 def test_ranks_keep_their_kept_spans_and_misses(lab, any_job):
     any_job.run(3, *any_job.rank("sites", "--keep", "even;odd", "--ranks", "summed"))
-    assert lab.report()["trace"]["kept"] == 1 + 2 + 3
+    assert lab.report()["kept"] == 1 + 2 + 3
     any_job.run(3, *any_job.rank("plain", "--deadline", "MPI_Init=1ns"))
     assert len(lab.report()["misses"]) == 3
 

@@ -73,7 +73,7 @@ def test_whole_keeps_the_threads_of_every_rank(lab):
 def test_kept_spans_survive_a_merge(lab):
     save_parts(lab, 1, 2, env={"LAPSE_KEEP": "work"})
     merge(lab, PARTS)
-    assert lab.report()["trace"]["kept"] == 5
+    assert lab.report()["kept"] == 5
 
 
 def test_profiles_of_ordinary_programs_are_joined_as_they_are(lab):
