@@ -23,7 +23,8 @@
 #define MOST_RANKS 10000U
 #define STEP_REPEATS 21
 
-#define PUT(writer, ...) put_numbers(writer, (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
+#define PUT(writer, ...) \
+    put_numbers(writer, (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
 static uint32_t bins = ALL_BINS;
 
@@ -69,7 +70,8 @@ static void write_figures(struct writer *writer, uint32_t rank)
         uint64_t ns = run_ns(rank, site);
 
         writer_record(writer, CHUNK_NODES);
-        PUT(writer, 1, site, 0, count, count, 0, 0, count * ns, count * ns, count * ns * ns, ns / 2, ns * 2, WALL_NS / 2);
+        PUT(writer, 1, site, 0, count, count, 0, 0, count * ns, count * ns, count * ns * ns, ns / 2, ns * 2,
+            WALL_NS / 2);
         PUT(writer, 0, 0, 0, 0, BUCKETS);
         for (uint32_t bucket = 0; bucket < BUCKETS; bucket++)
             PUT(writer, bucket ? 1 : bucket_of(ns) - BUCKETS / 2, count / BUCKETS);
@@ -88,7 +90,8 @@ static void write_rank(struct buffer *chunks, uint32_t rank)
     uint64_t late_ns = hash_mix(rank + 1, 11) % (50 * NS_PER_MS);
 
     writer_record(&writer, CHUNK_PROCESS);
-    put_life(&writer, &(struct life){START_UNIX_NS + late_ns, WALL_NS, ENDING_EXIT, 0, WALL_NS, 1 << 30, 1000 + rank, "node0001", "./solver input"});
+    put_life(&writer, &(struct life){START_UNIX_NS + late_ns, WALL_NS, ENDING_EXIT, 0, WALL_NS, 1 << 30, 1000 + rank,
+                                     "node0001", "./solver input"});
     PUT(&writer, writer.id);
     put_text(&writer, "solver");
     PUT(&writer, CLOCK_SOURCE_TSC, 0, 333333, 20000, 10000, 0, 0, 0, 0);
@@ -182,7 +185,8 @@ static void time_step(const char *what, const struct buffer *image)
 
     uint64_t median_ns = times_ns[STEP_REPEATS / 2];
 
-    printf("%s: %.2f ms CPU; a sum of %zu bytes, and %zu of rows\n", what, (double)median_ns / 1e6, sum.length, rows.length);
+    printf("%s: %.2f ms CPU; a sum of %zu bytes, and %zu of rows\n", what, (double)median_ns / 1e6, sum.length,
+           rows.length);
     buffer_free(&sum);
     buffer_free(&rows);
 }

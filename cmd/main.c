@@ -8,8 +8,9 @@
 #include "cli.h"
 #include "text/words.h"
 
-static const struct command *const commands[] = {&run_command,   &report_command, &top_command,     &ctl_command,
-                                                 &serve_command, &export_command, &merge_command, &recover_command, &doctor_command};
+static const struct command *const commands[] = {&run_command,   &report_command,  &top_command,
+                                                 &ctl_command,   &serve_command,   &export_command,
+                                                 &merge_command, &recover_command, &doctor_command};
 
 static void print_help(FILE *stream)
 {

@@ -83,7 +83,8 @@ static int merge_inputs(struct merge *merge)
 static int run_merge(char **arguments)
 {
     struct merge merge = {.complain = complain};
-    const struct cli_option known[] = {{"output", 'o', .value = &merge.output}, {"whole", .flag = &merge.keep_whole}, {0}};
+    const struct cli_option known[] = {
+        {"output", 'o', .value = &merge.output}, {"whole", .flag = &merge.keep_whole}, {0}};
     char usual[PATH_MAX];
     bool found = true;
 

@@ -31,7 +31,8 @@ int link_send(void *context, uint32_t to, const void *bytes, size_t length)
     MPI_Request request;
     MPI_Status status;
 
-    return await(PMPI_Issend(bytes, (int)length, MPI_BYTE, (int)to, TAG, *(MPI_Comm *)context, &request), &request, &status);
+    return await(PMPI_Issend(bytes, (int)length, MPI_BYTE, (int)to, TAG, *(MPI_Comm *)context, &request), &request,
+                 &status);
 }
 
 int link_receive(void *context, uint32_t from, void *bytes, size_t capacity, size_t *length)
@@ -39,7 +40,8 @@ int link_receive(void *context, uint32_t from, void *bytes, size_t capacity, siz
     MPI_Request request;
     MPI_Status status;
     int count = 0;
-    int error = await(PMPI_Irecv(bytes, (int)capacity, MPI_BYTE, (int)from, TAG, *(MPI_Comm *)context, &request), &request, &status);
+    int error = await(PMPI_Irecv(bytes, (int)capacity, MPI_BYTE, (int)from, TAG, *(MPI_Comm *)context, &request),
+                      &request, &status);
 
     if (!error)
         PMPI_Get_count(&status, MPI_BYTE, &count);

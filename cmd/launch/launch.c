@@ -214,7 +214,8 @@ static void tell_results(struct run *run, bool saved)
 {
     if (!run->launch->quiet || variable_text(VARIABLE_DEADLINE) || variable_text(VARIABLE_KEEP))
         print_report(run, saved);
-    for (size_t at = 0; (run->launch->quiet || serves_one_rank(run)) && at < run->notes.length; at += strlen(run->notes.bytes + at) + 1)
+    for (size_t at = 0; (run->launch->quiet || serves_one_rank(run)) && at < run->notes.length;
+         at += strlen(run->notes.bytes + at) + 1)
         cli_say("%s", run->notes.bytes + at);
 }
 

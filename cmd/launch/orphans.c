@@ -94,7 +94,8 @@ static int save_image(struct job_saving *saving, const struct buffer *image, boo
     return as_planned && saving->leave_parts ? -EEXIST : output_save(&saving->output, image);
 }
 
-static int save_runs(const char *root, const struct orphan *runs, size_t count, struct job_saving *saving, bool as_planned)
+static int save_runs(const char *root, const struct orphan *runs, size_t count, struct job_saving *saving,
+                     bool as_planned)
 {
     struct buffer image = {0}, sealed = {0};
 
@@ -126,7 +127,8 @@ static void name_beside(const struct orphan *orphan, char path[PATH_MAX])
              (unsigned)(orphan->run_id & 0xffff));
 }
 
-int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, struct orphan_place *place)
+int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken,
+                struct orphan_place *place)
 {
     struct job_saving saving = {.output = {place->path, orphan->run_id, orphan->output_before, OUTPUT_SPARE_NEWER},
                                 .keep_whole = variable_ranks_mode() == RANKS_WHOLE,
@@ -150,7 +152,8 @@ int orphan_save(const struct orphans *orphans, const struct orphan *orphan, cons
 
 int orphans_save_together(const struct orphans *orphans, const char *path)
 {
-    struct job_saving saving = {.output = {path, orphan_at(orphans, 0)->run_id, file_version_at(path), OUTPUT_JOIN_CONCURRENT}};
+    struct job_saving saving = {
+        .output = {path, orphan_at(orphans, 0)->run_id, file_version_at(path), OUTPUT_JOIN_CONCURRENT}};
 
     return save_runs(orphans->root, orphan_at(orphans, 0), orphans_count(orphans), &saving, false);
 }

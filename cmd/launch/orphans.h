@@ -30,13 +30,14 @@ int orphans_find(struct orphans *orphans, uint32_t pid);
 /* Where a run went, or was to go. */
 struct orphan_place {
     char path[PATH_MAX];
-    bool is_part; /* it is a rank, and `path` is the folder of its job's parts */
+    bool is_part;                      /* it is a rank, and `path` is the folder of its job's parts */
     bool should_advise, completes_job; /* as in struct job_saving */
 };
 
 /* Saves a run where it was to go, and removes its segments. If a later run has that file, or it is `taken`, the
  * profile goes beside it. */
-int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken, struct orphan_place *place);
+int orphan_save(const struct orphans *orphans, const struct orphan *orphan, const char *taken,
+                struct orphan_place *place);
 
 int orphans_save_together(const struct orphans *orphans, const char *path);
 

@@ -15,7 +15,7 @@ struct merge {
     void (*complain)(const struct profile_image *image);
 
     /* Results. */
-    const char *failed_path; /* the input that could not be read */
+    const char *failed_path;   /* the input that could not be read */
     uint64_t ranks, job_ranks; /* how many are in the output, and in the largest job there */
     bool damaged;
 };

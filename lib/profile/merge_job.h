@@ -11,7 +11,8 @@
 #define PARTS_INFIX ".parts-"
 
 /* Of a rank that saves the parts, with the folder twice. */
-#define PARTS_ADVICE "the ranks save their profiles one by one in '%s'; unless the last joins them, type: lapse merge '%s'"
+#define PARTS_ADVICE \
+    "the ranks save their profiles one by one in '%s'; unless the last joins them, type: lapse merge '%s'"
 
 /* Set `output` and `keep_whole`, and zero the rest. With OUTPUT_SPARE_NEWER, parts never replace a later run. */
 struct job_saving {

@@ -51,7 +51,8 @@ bool job_share_may_grow(void)
     bool loaded = load_self(&profile) == 0, has_others = false;
 
     for (uint32_t path = 0; loaded && path < PROFILE_COUNT(&profile, paths, path); path++)
-        has_others |= strcmp(profile_site_at(&profile, profile_path_at(&profile, path)->site)->category, MPI_CATEGORY) != 0;
+        has_others |=
+            strcmp(profile_site_at(&profile, profile_path_at(&profile, path)->site)->category, MPI_CATEGORY) != 0;
     has_others |= profile.series.length > 0;
     profile_free(&profile);
     return has_others;
@@ -65,8 +66,13 @@ static struct profile_node ended_now(const struct profile_node *node, uint64_t n
     char *end = code_number(code_number(code_number(histogram, 1), bucket_of(each_ns)), sums->open);
 
     return (struct profile_node){
-        .sums = {.count = sums->open, .timed = sums->open, .min_ns = each_ns, .max_ns = each_ns,
-                 .max_unix_ns = now_unix_ns, .total_ns = sums->open_ns, .self_ns = sums->open_self_ns,
+        .sums = {.count = sums->open,
+                 .timed = sums->open,
+                 .min_ns = each_ns,
+                 .max_ns = each_ns,
+                 .max_unix_ns = now_unix_ns,
+                 .total_ns = sums->open_ns,
+                 .self_ns = sums->open_self_ns,
                  .squares = sums->open_ns * each_ns},
         .thread = node->thread,
         .path = node->path,
@@ -96,7 +102,8 @@ static void end_open_spans(struct profile *profile, struct buffer *histograms)
             struct profile_node node = PROFILE_ITEMS(profile, nodes, node)[at];
 
             if (node.sums.open > 0) {
-                struct profile_node ended = ended_now(&node, process->life.start_unix_ns + process->life.wall_ns, histogram);
+                struct profile_node ended =
+                    ended_now(&node, process->life.start_unix_ns + process->life.wall_ns, histogram);
 
                 buffer_append(&nodes, &ended, sizeof ended);
                 histogram += ONE_RUN_HISTOGRAM_BYTES;

@@ -27,9 +27,9 @@ class Job:
     def rank(self, way, *options):
         return [self.lab.lapse, "run", "-o", "out.lapse", *options, "--", self.program, way]
 
-    def unlaunched(self, way):
+    def unlaunched(self, way, output="out.lapse"):
         (shim,) = self.lab.build.glob("lib*/**/liblapse-preload.so")
-        return ["env", "LAPSE_OUT=out.lapse", f"LD_PRELOAD={shim}", self.program, way]
+        return ["env", f"LAPSE_OUT={output}", f"LD_PRELOAD={shim}", self.program, way]
 
     def run(self, ranks, *command, **options):
         return self.lab.run(*self.mpirun, "-n", str(ranks), *command, **options)
@@ -183,8 +183,7 @@ def test_ranks_keep_their_kept_spans_and_misses(lab, any_job):
 
 
 def test_an_unwritable_output_changes_nothing_for_the_program(lab, any_job):
-    command = [word if word != "LAPSE_OUT=out.lapse" else "LAPSE_OUT=nowhere/out" for word in any_job.unlaunched("sites")]
-    done = any_job.run(2, *command)
+    done = any_job.run(2, *any_job.unlaunched("sites", output="nowhere/out.lapse"))
     assert done.stdout == "sum 1\n" and "lapse recover" in done.stderr
     lab.run(lab.lapse, "recover", "-o", "out.lapse")
     assert any_job.ranks() == [0, 1]

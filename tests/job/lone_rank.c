@@ -7,7 +7,8 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
 
-    lapse_job job = {.id = 0xabc, .rank = (uint32_t)strtoul(argv[1], NULL, 10), .ranks = (uint32_t)strtoul(argv[2], NULL, 10)};
+    lapse_job job = {
+        .id = 0xabc, .rank = (uint32_t)strtoul(argv[1], NULL, 10), .ranks = (uint32_t)strtoul(argv[2], NULL, 10)};
 
     if (lapse_job_join(&job) != 0)
         return 1;
