@@ -220,14 +220,20 @@ static bool claim(const char *folder, const char *mark)
     return mkdir(in_folder(folder, mark, path), 0777) == 0;
 }
 
-static void remove_parts(const char *folder, const struct buffer *paths)
+/* The mark goes last, so that if we are killed, whoever recovers our rank knows to go on. */
+static void remove_parts(const char *folder)
 {
     char path[PATH_MAX];
 
-    for (size_t at = 0; at < paths->length; at += strlen(paths->bytes + at) + 1)
-        unlink(paths->bytes + at);
-    /* Another rank may be making a mark at this moment. */
+    /* Another rank may be adding a mark, or a second copy of its part, at this moment. */
     for (int attempt = 0; attempt < 3 && rmdir(folder) != 0; attempt++) {
+        DIR *listing = opendir(folder);
+
+        if (!listing)
+            return;
+        for (const struct dirent *entry; (entry = readdir(listing));)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+        closedir(listing);
         rmdir(in_folder(folder, ADVISED_MARK, path));
         rmdir(in_folder(folder, JOINING_MARK, path));
     }
@@ -250,7 +256,7 @@ static void join_if_last(struct job_saving *saving, const struct sighting *rank)
         saving->should_advise = !saving->completed && claim(saving->parts, ADVISED_MARK);
     }
     if (saving->completed)
-        remove_parts(saving->parts, &merge.paths);
+        remove_parts(saving->parts);
     buffer_free(&merge.paths);
 }
 
@@ -266,26 +272,52 @@ static bool parts_are_news(const struct job_saving *saving, const struct sightin
     return true;
 }
 
-static int save_part(struct job_saving *saving, const struct buffer *image, const struct sighting *rank)
+static int write_part(const char *folder, const char *path, const struct buffer *image)
 {
-    char name[24], path[PATH_MAX];
+    struct output_stream stream;
+
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return -errno;
+
+    int error = output_stream_open(&stream, path);
+
+    return error ? error : output_stream_close(&stream, file_write(stream.fd, image->bytes, image->length));
+}
+
+/* For a recovered rank that the job's file has already: its launcher was killed as it joined the parts, or another
+ * has joined them meanwhile. */
+static void clear_leftovers(const char *folder, const char *part)
+{
+    char path[PATH_MAX];
+
+    unlink(part);
+    if (rmdir(folder) != 0 && access(in_folder(folder, JOINING_MARK, path), F_OK) == 0)
+        remove_parts(folder);
+}
+
+static int save_rank(struct job_saving *saving, const struct buffer *image, const struct sighting *rank)
+{
+    char name[24], part[PATH_MAX];
+    bool is_recovered = saving->output.policy == OUTPUT_SPARE_NEWER;
+    int error = amend(saving, image, rank);
 
     snprintf(saving->parts, sizeof saving->parts, "%.*s" PARTS_INFIX "%08" PRIx32, PATH_MAX - 64, saving->output.path,
              (uint32_t)rank->job_id);
     snprintf(name, sizeof name, "%" PRIu32 ".lapse", rank->rank);
-    if (mkdir(saving->parts, 0777) != 0 && errno != EEXIST)
-        return -errno;
+    in_folder(saving->parts, name, part);
 
-    struct output_stream stream;
-    int error = output_stream_open(&stream, in_folder(saving->parts, name, path));
+    bool is_part = error == -ESRCH;
 
-    error = error ? error : output_stream_close(&stream, file_write(stream.fd, image->bytes, image->length));
-    /* The parts were joined meanwhile, with an earlier copy of this one. */
-    if (saving->output.policy == OUTPUT_SPARE_NEWER && amend(saving, image, rank) == 0) {
-        unlink(path);
-        rmdir(saving->parts);
+    if (is_part) {
+        error = write_part(saving->parts, part, image);
+        is_part = !is_recovered || amend(saving, image, rank) != 0;
+        error = is_part ? error : 0;
+    }
+    if (!is_part) {
+        if (is_recovered && !error)
+            clear_leftovers(saving->parts, part);
         saving->parts[0] = '\0';
-        return 0;
+        return error;
     }
     if (!error && may_join(saving, rank))
         join_if_last(saving, rank);
@@ -305,7 +337,5 @@ int job_save(struct job_saving *saving, const struct buffer *image)
         saving->completed = rank.rank == 0; /* a device or a pipe has nothing beside it */
         return output_save(&saving->output, image);
     }
-    int error = amend(saving, image, &rank);
-
-    return error == -ESRCH ? save_part(saving, image, &rank) : error;
+    return save_rank(saving, image, &rank);
 }

@@ -48,7 +48,7 @@ class Job:
         return process, [int(words[1]) for words in lines if words[0] == "ready"]
 
     def files(self):
-        return sorted(path.name for path in self.lab.folder.glob("*lapse*"))
+        return sorted(path.name for path in self.lab.folder.glob("[!.]*lapse*"))
 
     def ranks(self, **options):
         return [row["rank"] for row in self.lab.report(**options)["ranks"]]
