@@ -128,26 +128,33 @@ static void check_recordings(struct orphans *orphans)
         fine("recordings", finding);
 }
 
+static void check_adapter(const char *runtime, const char *file, const char *rival)
+{
+    char path[PATH_MAX], finding[PATH_MAX + 64];
+
+    if (!adapter_path(file, path)) {
+        snprintf(finding, sizeof finding, "%s is missing", path);
+        advise(runtime, finding, "Install lapse whole, with: cmake --install", true);
+    } else if (rival) {
+        snprintf(finding, sizeof finding, "%s names another tool, and %s loads only one", rival, runtime);
+        advise(runtime, finding, "Unset it to profile with lapse.", true);
+    } else {
+        fine(runtime, path);
+    }
+}
+
 static void check_adapters(void)
 {
     char path[PATH_MAX], finding[PATH_MAX + 64];
-    const char *rival = adapters_rival_kokkos_tool();
 
-    if (!adapter_path(KOKKOS_ADAPTER, path)) {
-        snprintf(finding, sizeof finding, "%s is missing", path);
-        advise("Kokkos", finding, "Install lapse whole, with: cmake --install", true);
-    } else if (rival) {
-        snprintf(finding, sizeof finding, "%s names another tool, and Kokkos loads only one", rival);
-        advise("Kokkos", finding, "Unset it to profile Kokkos with lapse.", true);
-    } else {
-        fine("Kokkos", path);
-    }
+    check_adapter("Kokkos", KOKKOS_ADAPTER, adapters_rival_kokkos_tool());
+    check_adapter("OpenMP", OPENMP_ADAPTER, adapters_rival_openmp_tool());
     if (!adapter_path(PRELOAD_SHIM, path) || strchr(path, ':')) {
         snprintf(finding, sizeof finding, "%s is missing, or has a colon in its path", path);
-        advise("old Kokkos", finding, "Kokkos before 3.7 needs it. Install lapse whole, under a path with no colon.",
-               true);
+        advise("preload", finding,
+               "MPI, OpenMP and Kokkos before 3.7 need it. Install lapse whole, under a path with no colon.", true);
     } else {
-        fine("old Kokkos", path);
+        fine("preload", path);
     }
     if (demangler_is_present())
         fine("C++ names", "demangled");
@@ -156,15 +163,15 @@ static void check_adapters(void)
                "Install g++ and build again.", false);
 }
 
-static void check_companion(const char *command, const char *file, const char *package)
+static void check_optional(const char *part, const char *file, const char *package)
 {
     char path[PATH_MAX], cure[128];
 
     snprintf(cure, sizeof cure, "Install %s (Debian's name), and build again.", package);
     if (adapter_path(file, path))
-        fine(command, path);
+        fine(part, path);
     else
-        advise(command, "was not built", cure, false);
+        advise(part, "was not built", cure, false);
 }
 
 static bool variables_are_fine = true;
@@ -187,8 +194,10 @@ static int doctor(char **arguments)
     check_shared_memory(orphans.root);
     check_recordings(&orphans);
     check_adapters();
-    check_companion("lapse top", TOP_PROGRAM, TOP_PACKAGE);
-    check_companion("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
+    check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev");
+    check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");
+    check_optional("lapse top", TOP_PROGRAM, TOP_PACKAGE);
+    check_optional("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
     variables_check(complain_of_variable);
     if (variables_are_fine)
         fine("variables", "no LAPSE_* variable is mistyped");

@@ -10,7 +10,7 @@
 
 static const char help[] = "Usage: lapse report [OPTIONS] FILE... | PID\n\n"
                            "Shows where the time went. Several files are summed; - is standard input.\n"
-                           "A process id stands for that running program.\n\n"
+                           "A process id stands for that running program. Charm++ .sum files open too.\n\n"
                            "  --tree             spans under the spans that they ran in (the default)\n"
                            "  --flat             each site once, wherever it ran\n"
                            "  --by GROUP         a table for each thread, rank or phase\n"

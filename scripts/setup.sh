@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # Gets the Debian packages that the scripts need, and builds. Sourced by the scripts beside it.
 
-build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev)
+build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev libdw-dev)
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
+mpi_packages=(libmpich-dev mpich libpmix-dev lammps lammps-examples)
 check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
-    locales util-linux tmux protobuf-compiler libmpich-dev mpich libomp-dev libdw-dev lammps lammps-examples)
+    locales util-linux tmux protobuf-compiler libomp-dev)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 fi
@@ -51,8 +52,12 @@ need_demo_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}"
 }
 
+need_bench_packages() {
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}"
+}
+
 need_test_packages() {
-    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${check_packages[@]}"
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" "${check_packages[@]}"
     need_unpacked prometheus
     need_npm_packages
 }

@@ -37,6 +37,13 @@ const char *adapters_rival_kokkos_tool(void)
     return NULL;
 }
 
+const char *adapters_rival_openmp_tool(void)
+{
+    const char *tools = getenv(OMPT_VARIABLE);
+
+    return tools && *tools && strcmp(file_base_name(tools), OPENMP_ADAPTER) != 0 ? OMPT_VARIABLE : NULL;
+}
+
 /* What the user set comes first, and so keeps its effect. */
 static void append_to_variable(const char *name, const char *addition)
 {
@@ -95,15 +102,15 @@ static void arrange_kokkos(char *const *arguments, struct buffer *notes)
 static void arrange_openmp(struct buffer *notes)
 {
     char path[PATH_MAX];
-    const char *tools = getenv(OMPT_VARIABLE), *setting = getenv("OMP_TOOL");
+    const char *setting = getenv("OMP_TOOL");
 
     if (!adapter_path(OPENMP_ADAPTER, path))
         buffer_printf(notes, "OpenMP is not recorded: %s is missing. See `lapse doctor`.%c", path, 0);
     else if (setting && strcasecmp(setting, "disabled") == 0)
         buffer_printf(notes, "OpenMP code built by clang is not recorded: OMP_TOOL is disabled.%c", 0);
-    else if (!tools || !*tools)
+    else if (!adapters_rival_openmp_tool())
         setenv(OMPT_VARIABLE, path, true);
-    else if (strcmp(file_base_name(tools), OPENMP_ADAPTER) != 0)
+    else
         buffer_printf(notes,
                       "OpenMP code built by clang is not recorded: " OMPT_VARIABLE
                       " names another tool, and the runtime loads only one. Remove it to record that code.%c",

@@ -8,7 +8,9 @@
 #define OPENMP_ADAPTER "liblapse-openmp.so"
 #define PRELOAD_SHIM "liblapse-preload.so"
 
-/* Optional programs in the same folder, and the packages that they need to be built. */
+/* Optional parts in the same folder, and the packages that they need to be built. */
+#define OPENMPI_ADAPTER "liblapse-openmpi.so"
+#define MPICH_ADAPTER "liblapse-mpich.so"
 #define TOP_PROGRAM "lapse-top"
 #define TOP_PACKAGE "libncurses-dev"
 #define SERVE_PROGRAM "lapse-serve"
@@ -17,8 +19,9 @@
 /* Names a file in the adapters' folder, which is found from this command's own place. False if it is missing. */
 bool adapter_path(const char *name, char path[PATH_MAX]);
 
-/* The name of a variable that makes Kokkos load another tool, or NULL. */
+/* The name of a variable that makes the runtime load another tool, or NULL. */
 const char *adapters_rival_kokkos_tool(void);
+const char *adapters_rival_openmp_tool(void);
 
 /* Sets this process's environment for the program to inherit. What the user had set is kept, and whatever keeps an
  * adapter out is appended to `notes`, as sentences with their NULs. */

@@ -34,13 +34,14 @@
 #define LAPSE_IMPL_NINTH(a, b, c, d, e, f, g, h, ninth, ...) ninth
 #define LAPSE_IMPL_SET(to, ...) \
     LAPSE_IMPL_JOIN(LAPSE_IMPL_SET, LAPSE_IMPL_NINTH(__VA_ARGS__, 8, 7, 6, 5, 4, 3, 2, 1))(to, __VA_ARGS__)
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a call binds tightly enough */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a call binds tightly enough */
 #define LAPSE_IMPL_MAKE_SITE(name, ...)                               \
     [&]() -> lapse_site * {                                           \
         lapse_site_options lapse_impl_options = lapse_site_options(); \
         LAPSE_IMPL_SET(lapse_impl_options, __VA_ARGS__);              \
         return lapse_site_get("" name, &lapse_impl_options);          \
     }()
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #else
 
