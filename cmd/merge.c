@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -80,9 +81,16 @@ static int merge_inputs(struct merge *merge)
     return merge->damaged ? STATUS_FAILED : 0;
 }
 
+static unsigned usable_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
 static int run_merge(char **arguments)
 {
-    struct merge merge = {.complain = complain};
+    struct merge merge = {.threads = usable_cores(), .complain = complain};
     const struct cli_option known[] = {
         {"output", 'o', .value = &merge.output}, {"whole", .flag = &merge.keep_whole}, {0}};
     char usual[PATH_MAX];

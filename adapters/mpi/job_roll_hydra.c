@@ -65,8 +65,8 @@ const struct roll *roll_sign_hydra(void)
     static const struct roll roll = {.has = has};
     const char *fd = getenv("PMI_FD"), *rank = getenv("PMI_RANK");
 
-    /* Only Hydra sets the last. Other servers, such as Slurm's, would refuse MPICH's greeting after ours. */
-    if (!IS_MPICH || !fd || !rank || !getenv("MPI_LOCALNRANKS"))
+    /* Only Hydra sets the third. Other servers, such as Slurm's, would refuse MPICH's greeting after ours. */
+    if (!fd || !rank || !getenv("MPI_LOCALNRANKS") || !IS_MPICH)
         return NULL;
     server = (int)strtol(fd, NULL, 10);
     if (!find_store())

@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -15,6 +16,16 @@
 /* These keep their threads, so that the report can show where they were. */
 #define MOST_CRASHES 16
 
+#define MOST_WORKERS 8U
+
+/* One batch as it is summed. */
+struct worker {
+    struct buffer batch, sum, rows;
+    pthread_t thread;
+    bool has_thread;
+    int error;
+};
+
 struct merger {
     struct merge *merge;
     struct merge_survey survey;
@@ -25,6 +36,8 @@ struct merger {
     /* Snapshots that wait to be summed, and sums of such batches. Each summing blurs the bins a little, so the
      * batches are not added to one running sum. */
     struct buffer batch, sums;
+    struct worker workers[MOST_WORKERS];
+    size_t batches_begun, batches_ended;
     int error;
 };
 
@@ -75,10 +88,50 @@ static void sum_up(struct merger *merger, struct buffer *image, struct buffer *s
     fail(merger, merge_reduce_image(image, sum, &merger->out));
 }
 
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+
+    worker->error = merge_reduce_image(&worker->batch, &worker->sum, &worker->rows);
+    return NULL;
+}
+
+/* In the order in which they began. */
+static void end_batches(struct merger *merger, size_t most_left)
+{
+    while (merger->batches_begun - merger->batches_ended > most_left) {
+        struct worker *worker = &merger->workers[merger->batches_ended++ % MOST_WORKERS];
+
+        if (worker->has_thread)
+            pthread_join(worker->thread, NULL);
+        fail(merger, worker->error);
+        buffer_append(begun(&merger->sums), worker->sum.bytes, worker->sum.length);
+        buffer_append(&merger->out, worker->rows.bytes, worker->rows.length);
+        buffer_free(&worker->sum);
+        buffer_free(&worker->rows);
+    }
+}
+
+static void begin_batch(struct merger *merger)
+{
+    unsigned threads = LESSER(merger->merge->threads, MOST_WORKERS);
+
+    end_batches(merger, threads > 0 ? threads - 1 : 0);
+
+    struct worker *worker = &merger->workers[merger->batches_begun++ % MOST_WORKERS];
+
+    image_end(&merger->batch);
+    *worker = (struct worker){.batch = merger->batch};
+    merger->batch = (struct buffer){0};
+    worker->has_thread = threads > 0 && pthread_create(&worker->thread, NULL, work, worker) == 0;
+    if (!worker->has_thread)
+        work(worker);
+}
+
 static void make_room(struct merger *merger)
 {
     if (merger->batch.length >= BATCH_BYTES)
-        sum_up(merger, &merger->batch, begun(&merger->sums));
+        begin_batch(merger);
     if (merger->sums.length >= 4 * BATCH_BYTES) {
         struct buffer sums = merger->sums;
 
@@ -220,6 +273,7 @@ static void write_output(struct merger *merger)
     image_begin(&merger->out, merger->run_id);
     keep_drained_spans(merger);
     read_inputs(merger, false);
+    end_batches(merger, 0);
     if (merger->sums.length > 0)
         sum_up(merger, &merger->batch, &merger->sums);
     sum_up(merger, merger->sums.length > 0 ? &merger->sums : &merger->batch, &sum);

@@ -11,6 +11,8 @@ struct merge {
     const char *output;  /* it may be an input too */
     bool keep_whole;     /* sum nothing */
 
+    unsigned threads; /* that may sum beside the caller's */
+
     /* Told of each input that is not sound; may be NULL. What is readable in a cut or damaged one is used. */
     void (*complain)(const struct profile_image *image);
 

@@ -49,6 +49,15 @@ def test_merging_changes_no_figure_in_any_order_or_grouping(lab):
     assert figures(lab.report()) == figures(lab.report(a, b, c, file=d))
 
 
+def test_parts_that_take_several_batches_are_all_summed(lab):
+    for rank in range(1, 13):
+        lab.run(*lab.alone(*rank_program(lab, rank, 16), "5000"))  # over 1 MB each
+    merge(lab, PARTS)
+    report = lab.report()
+    assert [count for path, count in report.counts.items() if path.isdigit()] == [12] * 5000
+    assert ranks_of(report) == list(range(1, 13))
+
+
 def test_a_rank_counts_once_however_often_it_is_given(lab):
     a, b = save_parts(lab, 1, 2)
     merge(lab, "-o", "out.lapse", a, a, b)

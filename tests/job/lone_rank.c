@@ -1,10 +1,10 @@
-/* lone_rank RANK RANKS: a rank that can reach no other, and so saves a part. It needs no MPI. */
+/* lone_rank RANK RANKS [SITES]: a rank that can reach no other, and so saves a part. It needs no MPI. */
 #include <lapse/job.h>
 #include <stdlib.h>
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc < 3)
         return 2;
 
     lapse_job job = {
@@ -16,6 +16,13 @@ int main(int argc, char **argv)
         lapse_push("work");
         lapse_push(job.rank % 2 ? "odd" : "even");
         lapse_pop();
+        lapse_pop();
+    }
+    for (unsigned long site = argc > 3 ? strtoul(argv[3], NULL, 10) : 0; site > 0; site--) {
+        char name[256];
+
+        snprintf(name, sizeof name, "%0250lu", site);
+        lapse_push(name);
         lapse_pop();
     }
     return lapse_job_gather() == 0;
