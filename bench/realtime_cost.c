@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <lapse/lapse.h>
 
@@ -10,6 +11,7 @@
 #define SAMPLES 5000000
 #define SITES 100
 #define BURST 1000
+#define MATURE_S 15
 
 static lapse_site *sites[SITES];
 static uint32_t bare_ticks[SAMPLES], span_ticks[SAMPLES];
@@ -31,7 +33,12 @@ static void print_tail(const char *name, uint32_t *ticks, double ns_per_tick)
     printf("%-18s", name);
     for (size_t one_in = 2; one_in <= 100000; one_in = one_in == 2 ? 100 : one_in * 10)
         printf(" %8.0f", ticks[SAMPLES - SAMPLES / one_in] * ns_per_tick);
-    printf("\n");
+
+    size_t long_ones = 0;
+
+    while (long_ones < SAMPLES && ticks[SAMPLES - 1 - long_ones] * ns_per_tick > 1000)
+        long_ones++;
+    printf(" %10zu\n", long_ones);
 }
 
 static long page_faults(void)
@@ -42,15 +49,9 @@ static long page_faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
-/* Each span is timed alone, from outside, in turn with two reads. The first run of each site is among them. */
-static int measure_tail(void)
+/* Each span is timed alone, from outside, in turn with two reads. */
+static void sample_tail(const char *title)
 {
-    if (lapse_start(&(lapse_start_options){.flags = LAPSE_REALTIME}) != 0)
-        return 1;
-    memset(bare_ticks, 1, sizeof bare_ticks);
-    memset(span_ticks, 1, sizeof span_ticks);
-    lapse_scope_end(lapse_scope_begin(sites[0]));
-
     uint64_t start_ns = lapse_now_ns(), start_ticks = counter_read();
     long faults = page_faults();
 
@@ -69,10 +70,24 @@ static int measure_tail(void)
     double ns_per_tick = (double)(lapse_now_ns() - start_ns) / (double)(counter_read() - start_ticks);
 
     faults = page_faults() - faults;
-    printf("%-18s %8s %8s %8s %8s %8s\n", "real-time mode, ns", "p50", "p99", "p99.9", "p99.99", "p99.999");
+    printf("%-18s %8s %8s %8s %8s %8s %10s\n", title, "p50", "p99", "p99.9", "p99.99", "p99.999", "over 1 us");
     print_tail("two reads", bare_ticks, ns_per_tick);
     print_tail("a span", span_ticks, ns_per_tick);
-    printf("%ld page faults in %d spans; target for p99.99: under 1000, or no worse than the reads\n", faults, SAMPLES);
+    printf("%ld page faults in %d spans\n", faults, SAMPLES);
+}
+
+/* A young process also has each site's first run, and the shortest bins. */
+static int measure_tail(void)
+{
+    if (lapse_start(&(lapse_start_options){.flags = LAPSE_REALTIME}) != 0)
+        return 1;
+    memset(bare_ticks, 1, sizeof bare_ticks);
+    memset(span_ticks, 1, sizeof span_ticks);
+    lapse_scope_end(lapse_scope_begin(sites[0]));
+    printf("Real-time mode, in ns. The target for p99.99 is under 1000, or no worse than the reads.\n");
+    sample_tail("from the start");
+    sleep(MATURE_S);
+    sample_tail("later");
     return 0;
 }
 

@@ -2,6 +2,8 @@
 #ifndef LAPSE_FORMAT_FORMAT_H
 #define LAPSE_FORMAT_FORMAT_H
 
+#include <signal.h>
+
 #include "os/compiler.h"
 #include "segment/terms.h"
 
@@ -82,6 +84,14 @@ struct life {
     uint32_t pid;
     const char *host, *command;
 };
+
+/* Of several endings, the one to show is the highest. When one rank crashes, the others are terminated. */
+static inline int ending_interest(const struct life *life)
+{
+    if (life->ending == ENDING_SIGNAL && life->status != SIGTERM && life->status != SIGKILL)
+        return 2;
+    return life->ending != ENDING_EXIT || life->status != 0;
+}
 
 uint32_t crc32_of(const void *bytes, size_t length);
 

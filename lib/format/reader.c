@@ -118,14 +118,6 @@ uint128 take_wide(struct cursor *record)
     return 0;
 }
 
-uint64_t take_number(struct cursor *record)
-{
-    uint128 number = take_wide(record);
-
-    record->bad |= number > UINT64_MAX;
-    return (uint64_t)number;
-}
-
 uint32_t take_small(struct cursor *record, uint64_t limit)
 {
     uint64_t number = take_number(record);

@@ -58,7 +58,27 @@ void reader_mark_damaged(struct reader *reader, size_t offset);
 
 bool take_record(struct cursor *records, struct cursor *record);
 uint128 take_wide(struct cursor *record);
-uint64_t take_number(struct cursor *record);
+
+/* Inline, because numbers are most of a file. */
+static inline uint64_t take_number(struct cursor *record)
+{
+    const char *next = record->next;
+    uint64_t number = 0;
+
+    for (unsigned shift = 0; shift < 63 && next < record->end; shift += 7) {
+        unsigned char byte = (unsigned char)*next++;
+
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80) {
+            record->next = next;
+            return number;
+        }
+    }
+    uint128 wide = take_wide(record);
+
+    record->bad |= wide > UINT64_MAX;
+    return (uint64_t)wide;
+}
 
 /* A number below `limit`. */
 uint32_t take_small(struct cursor *record, uint64_t limit);

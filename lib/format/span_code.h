@@ -98,34 +98,27 @@ static inline char *span_encode(struct span_coder *coder, char *out, const struc
     return out;
 }
 
-static inline uint64_t decode_number(struct cursor *record)
-{
-    bool is_short = record->next < record->end && (unsigned char)*record->next < 0x80;
-
-    return is_short ? (unsigned char)*record->next++ : take_number(record);
-}
-
 static inline struct kept_span span_decode(struct span_coder *coder, struct cursor *record)
 {
     struct kept_span span = {.tag = NO_TAG};
-    uint64_t head = decode_number(record);
+    uint64_t head = take_number(record);
 
     if (head == SPAN_OTHER) {
-        span.tag = decode_number(record);
-        head = decode_number(record);
+        span.tag = take_number(record);
+        head = take_number(record);
     }
     record->bad |= head / SPAN_FORMS > UINT32_MAX;
     span.path = (uint32_t)(head / SPAN_FORMS);
     if (unlikely(head % SPAN_FORMS == SPAN_OTHER)) {
-        span.end_ns = coder->end_ns + unzigzag(decode_number(record));
-        span.sort = decode_number(record) ? KEPT_GAUGE : KEPT_MARK;
-        span.tag = span.sort == KEPT_GAUGE ? __builtin_bswap64(decode_number(record)) : 0;
+        span.end_ns = coder->end_ns + unzigzag(take_number(record));
+        span.sort = take_number(record) ? KEPT_GAUGE : KEPT_MARK;
+        span.tag = span.sort == KEPT_GAUGE ? __builtin_bswap64(take_number(record)) : 0;
         return span;
     }
     struct span_memory *memory = &coder->memories[head / SPAN_FORMS % SPAN_MEMORIES];
 
-    memory->duration_ns += unzigzag(decode_number(record));
-    memory->step_ns += unzigzag(decode_number(record));
+    memory->duration_ns += unzigzag(take_number(record));
+    memory->step_ns += unzigzag(take_number(record));
     coder->end_ns += memory->step_ns + (head % SPAN_FORMS == SPAN_AFTER ? memory->duration_ns : 0);
     span.sort = head % SPAN_FORMS == SPAN_ASYNC ? KEPT_ASYNC : KEPT_NESTED;
     span.end_ns = coder->end_ns;

@@ -31,7 +31,7 @@ static void add_process(struct profile_process *sum, const struct profile_proces
 
     sum->life.start_unix_ns = LESSER(sum->life.start_unix_ns, life->start_unix_ns);
     sum->life.wall_ns = end_unix_ns - sum->life.start_unix_ns;
-    if (sum->life.ending == ENDING_EXIT && sum->life.status == 0) {
+    if (ending_interest(life) > ending_interest(&sum->life)) {
         sum->life.ending = life->ending;
         sum->life.status = life->status;
     }

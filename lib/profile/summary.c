@@ -71,11 +71,9 @@ static void cover_lives(struct life *whole, struct buffer *lives)
     }
 }
 
-/* Of several runs, the ending to show is one that went wrong. */
 static bool is_more_telling(const struct life *life, const struct life *shown)
 {
-    return !shown ||
-           (shown->ending == ENDING_EXIT && shown->status == 0 && (life->ending != ENDING_EXIT || life->status));
+    return !shown || ending_interest(life) > ending_interest(shown);
 }
 
 static int summarise_lives(struct summary *summary, const struct profile *profile)

@@ -10,6 +10,7 @@
 #include "runtime/job_clock.h"
 #include "runtime/job_flow.h"
 #include "runtime/job_share.h"
+#include "runtime/service.h"
 #include "runtime/variables.h"
 
 /* In a larger job, too many ranks would queue for the file's lock. */
@@ -104,6 +105,9 @@ static int gather(struct tree *tree, const struct beginning *beginning)
     bool amends = tree_is_root(tree) || will_amend(beginning, mode);
     int32_t error = 0;
 
+    if (!amends && job_share_may_grow())
+        own_service.note(
+            "Some ranks were recorded only up to MPI_Finalize; a span that was open then counts as ended.");
     if (!tree_is_root(tree))
         error = amends ? job_share_provisional(&chunks) : job_share_final(&sum, &chunks, mode == RANKS_WHOLE);
     error = job_flow(tree, &sum, &chunks, error);

@@ -62,7 +62,7 @@ def test_a_second_run_replaces_the_first(lab, way):
 
 
 def test_an_empty_profile_says_why_it_may_be_empty(lab):
-    assert "No spans were recorded. lapse sees Kokkos" in lab.record("true").notes
+    assert "No spans were recorded. lapse sees MPI" in lab.record("true").notes
 
 
 @pytest.mark.parametrize("output, cause", [("missing/out.lapse", "No such file"), (".", "Is a directory")])

@@ -110,7 +110,7 @@ def test_a_summed_rank_ends_its_open_spans_at_finalize(lab, job):
     job.run(3, *job.rank("enclosed", "--ranks", "summed"))
     report = lab.report()
     assert (report.counts["all"], report.counts["all/MPI_Finalize"], report.counts["all/afterwards"]) == (3, 3, 1)
-    assert report.span("all")["open"] == 0
+    assert report.span("all")["open"] == 0 and "recorded only up to MPI_Finalize" in report.notes
 
 
 @pytest.mark.parametrize("way", ["quick", "bypass"])
@@ -199,8 +199,9 @@ def test_one_rank_that_fails_leaves_the_profile_of_all(lab, job, way):
     process = job.start(3, *job.rank(way))
     process.communicate(timeout=PATIENCE_S)
     assert process.returncode == 7 if way == "abort" else process.returncode != 0
-    assert job.await_profile().counts["MPI_Allreduce"] == 3
-    assert job.ranks() == [0, 1, 2]
+    report = job.await_profile()
+    assert report.counts["MPI_Allreduce"] == 3 and job.ranks() == [0, 1, 2]
+    assert way == "abort" or report["signal"] == signal.SIGSEGV
 
 
 def test_a_job_at_its_time_limit_is_saved_and_stale_parts_stay_out(lab, job):
