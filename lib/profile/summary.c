@@ -80,7 +80,7 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
 {
     struct buffer lives = {0};
     struct map runs = {0};
-    const struct life *launched = NULL, *last = NULL;
+    const struct life *launched = NULL, *last = NULL, *of_ranks = NULL;
 
     for (size_t index = 0; index < PROFILE_COUNT(profile, runs, run); index++) {
         const struct profile_run *run = &PROFILE_ITEMS(profile, runs, run)[index];
@@ -106,6 +106,8 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
                 (last->ending != ENDING_RUNNING && (life.ending == ENDING_RUNNING || end_of(&life) >= end_of(last))))
                 last = &process->life;
         }
+        if (process->ranks > 1 && is_more_telling(&life, of_ranks))
+            of_ranks = &process->life;
         buffer_append(&lives, &life, sizeof life);
         summary->lost_processes += life.ending == ENDING_LOST;
         summary->running_processes += life.ending == ENDING_RUNNING;
@@ -123,6 +125,7 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
     const struct life *ended = last && is_more_telling(last, launched) ? last : launched;
     bool failed = lives.failed || runs.failed;
 
+    ended = of_ranks && is_more_telling(of_ranks, ended) && of_ranks->ending == ENDING_SIGNAL ? of_ranks : ended;
     summary->life.ending = ended ? ended->ending : ENDING_LOST;
     summary->life.status = ended ? ended->status : 0;
     summary->runs = runs.count;

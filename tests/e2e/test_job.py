@@ -89,7 +89,8 @@ def test_a_job_gives_one_file_and_one_report(lab, job):
 def test_ranks_may_have_different_sites(lab, job, mode):
     assert reports_in(job.run(3, *job.rank("sites", "--ranks", mode))) == 1
     report = lab.report()
-    assert (report.counts["even"], report.counts["odd"], report.notes) == (1 + 3, 2, "")
+    assert (report.counts["even"], report.counts["odd"]) == (1 + 3, 2)
+    assert "recorded only up to MPI_Finalize" in report.notes if mode == "summed" else report.notes == ""
     assert len(report["threads"]) == (3 if mode == "whole" else 1)
 
 
