@@ -31,8 +31,11 @@ static void print_tail(const char *name, uint32_t *ticks, double ns_per_tick)
 {
     qsort(ticks, SAMPLES, sizeof *ticks, rising);
     printf("%-18s", name);
-    for (size_t one_in = 2; one_in <= 100000; one_in = one_in == 2 ? 100 : one_in * 10)
-        printf(" %8.0f", ticks[SAMPLES - SAMPLES / one_in] * ns_per_tick);
+    for (size_t one_in = 2; one_in <= 100000; one_in = one_in == 2 ? 100 : one_in * 10) {
+        uint32_t percentile = ticks[SAMPLES - SAMPLES / one_in];
+
+        printf(" %8.0f", percentile * ns_per_tick);
+    }
 
     size_t long_ones = 0;
 

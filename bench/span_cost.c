@@ -208,7 +208,7 @@ static void measure_watched(const char *gear)
     qsort(costs[0], COUNT_OF(costs[0]), sizeof **costs, rising);
     qsort(costs[1], COUNT_OF(costs[1]), sizeof **costs, rising);
     printf("%-8s %-21s %6.1f ns  more than one with no deadline\n", gear, "a watched start",
-           costs[1][ROUNDS * 5] - costs[0][ROUNDS * 5]);
+           costs[1][COUNT_OF(costs[1]) / 2] - costs[0][COUNT_OF(costs[0]) / 2]);
     fflush(stdout);
 }
 

@@ -67,7 +67,7 @@ static void write_bins(struct sealer *sealer, const struct bin_source *source, u
     writer_record(&sealer->bin_writer, CHUNK_BINS);
     put_number(&sealer->bin_writer, thread);
     put_number(&sealer->bin_writer, path);
-    put_number(&sealer->bin_writer, width * EDGE_NS);
+    put_number(&sealer->bin_writer, (uint128)width * EDGE_NS);
     put_number(&sealer->bin_writer, first);
     put_number(&sealer->bin_writer, end - first);
     for (size_t bin = first; bin < end; bin++) {

@@ -80,7 +80,7 @@ static inline char *span_encode(struct span_coder *coder, char *out, const struc
 
     if (unlikely(span->sort >= KEPT_MARK)) {
         out = code_number(code_number(out, (uint64_t)span->path * SPAN_FORMS + SPAN_OTHER), zigzag(step_ns));
-        *out++ = span->sort == KEPT_GAUGE;
+        *out++ = (char)(span->sort == KEPT_GAUGE);
         return span->sort == KEPT_GAUGE ? code_number(out, __builtin_bswap64(span->tag)) : out;
     }
     enum span_form form = span->sort == KEPT_ASYNC          ? SPAN_ASYNC

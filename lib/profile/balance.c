@@ -35,7 +35,7 @@ static void pad_to(struct spread *spread, uint64_t members)
         return;
     spread_add(spread, (uint32_t)spread->members, 0);
     spread->members = members;
-    spread->mean = narrow_or_max(spread->sum / members);
+    spread->mean = narrow_or_max(spread->sum / GREATER(members, 1));
 }
 
 static void add_ranks(struct balance *balance, const struct profile *profile, struct spread *sites,

@@ -362,7 +362,8 @@ static void write_rank(struct reducer *reducer, struct writer *writer, const str
         writer,
         (const uint64_t[]){rank->threads, rank->outside_ns, rank->communication_ns, rank->wait_ns, rank->setup_ns}, 5);
     rank_stakes(reducer->profile, rank, &stakes);
-    for (size_t index = 0; index < BUFFER_COUNT(&stakes, struct profile_stake) && part.length < CHUNK_MAX_BYTES / 4 * 3;
+    for (size_t index = 0;
+         index < BUFFER_COUNT(&stakes, struct profile_stake) && part.length < (size_t)CHUNK_MAX_BYTES / 4 * 3;
          index++) {
         const struct profile_stake *stake = &BUFFER_ITEMS(&stakes, struct profile_stake)[index];
 

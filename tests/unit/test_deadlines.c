@@ -128,7 +128,7 @@ TEST(the_far_tail_and_the_time_of_the_worst_case_are_given_even_with_no_miss)
     char wanted[64];
 
     snprintf(wanted, sizeof wanted, "\"max_ns\": 4000, \"max_at_ns\": %llu,",
-             (unsigned long long)(age_at(start_ns) + 1000 + 90 + 4000));
+             (unsigned long long)age_at(start_ns) + 1000 + 90 + 4000);
     assert_contains(json_report_text(), wanted);
     assert_contains(json_report_text(), "\"period_ns\": null");
 }
