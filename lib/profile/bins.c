@@ -59,11 +59,12 @@ static void add_to(lapse_bin *bin, lapse_kind kind, uint64_t self_ns, uint64_t c
 
 static inline uint64_t share_of(uint64_t amount, uint64_t part, uint64_t whole)
 {
-    if (part == 0 || whole == 0 || part == whole)
+    if (part == 0 || part == whole)
         return part ? amount : 0;
 
     uint128 scaled = (uint128)amount * part + whole / 2;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the whole is above the part, and so above zero */
     return scaled >> 64 ? (uint64_t)(scaled / whole) : (uint64_t)scaled / whole;
 }
 
