@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -98,11 +99,22 @@ void channel_greet(uint64_t run_id, struct greeting greeting, int segment_fd)
     close(fd);
 }
 
+/* A launcher's newly forked child holds the socket for a moment, even if the launcher has been killed. */
+static bool listener_is_gone(int fd)
+{
+    struct ucred peer;
+    socklen_t length = sizeof peer;
+
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 && peer.pid > 0 && kill(peer.pid, 0) != 0 &&
+           errno == ESRCH;
+}
+
 bool channel_is_open(uint64_t run_id)
 {
     int fd = open_socket(run_id, false);
+    bool is_open = fd >= 0 ? !listener_is_gone(fd) : fd == -EAGAIN;
 
     if (fd >= 0)
         close(fd);
-    return fd >= 0 || fd == -EAGAIN;
+    return is_open;
 }
