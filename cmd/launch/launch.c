@@ -278,6 +278,8 @@ int launch_run(const struct launch *launch)
 
     if (prepare(&run) != 0)
         return STATUS_LAUNCH_FAILED;
+    /* Before the program, or an early signal to the group would reach it twice. */
+    signals_start_witness(&run.signals, launch->arguments, run.collector.listener);
     run.start_ns = clock_now_ns();
     run.start_unix_ns = clock_unix_ns();
 
@@ -290,7 +292,6 @@ int launch_run(const struct launch *launch)
         return program == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
     }
     run.collector.main_pid = (uint32_t)program;
-    signals_start_witness(&run.signals, launch->arguments, run.collector.listener);
     if (variable_rank() != UINT32_MAX)
         run.guardian = guardian_start(run.root, run.collector.output.run_id);
     harden_self();
