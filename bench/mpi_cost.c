@@ -9,6 +9,8 @@
 
 #include <lapse/lapse.h>
 
+#include "median.h"
+
 #define ROUNDS 201
 #define CALLS 20000
 
@@ -43,19 +45,6 @@ static double time_ns(void (*run)(void))
     return (double)(lapse_now_ns() - begin_ns) / CALLS;
 }
 
-static int rising(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
-static double median(double values[ROUNDS])
-{
-    qsort(values, ROUNDS, sizeof *values, rising);
-    return values[ROUNDS / 2];
-}
-
 static void check_recorded(const char *name)
 {
     lapse_snapshot *snapshot = NULL;
@@ -86,8 +75,8 @@ static void measure(const char *name, void (*bare)(void), void (*spanned)(void),
         to_span[round] = added_ns / span_ns[round];
     }
     check_recorded(name);
-    printf("%-14s %8.1f %8.1f %14.1f %15.1f %13.2f %11.2f\n", name, median(bare_ns), median(span_ns), median(work_ns),
-           median(beyond_ns), median(to_bare), median(to_span));
+    printf("%-14s %8.1f %8.1f %14.1f %15.1f %13.2f %11.2f\n", name, median(bare_ns, ROUNDS), median(span_ns, ROUNDS),
+           median(work_ns, ROUNDS), median(beyond_ns, ROUNDS), median(to_bare, ROUNDS), median(to_span, ROUNDS));
 }
 
 int main(int argc, char **argv)

@@ -9,6 +9,7 @@
 
 #include <lapse/lapse.h>
 
+#include "median.h"
 #include "os/counter.h"
 
 #define ROUNDS 101
@@ -150,11 +151,6 @@ static double time_with_partner_ns(void (*run)(void), void (*beside)(void))
 
     pthread_barrier_wait(&barrier);
     return ns;
-}
-
-static int rising(const void *left, const void *right)
-{
-    return ORDER_OF(*(const double *)left, *(const double *)right);
 }
 
 struct comparison {

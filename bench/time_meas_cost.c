@@ -5,6 +5,7 @@
 
 #include <lapse/lapse.h>
 
+#include "median.h"
 #include "time_meas.h"
 
 #define ROUNDS 101
@@ -61,13 +62,6 @@ static double time_ns(void (*run)(void))
 
     run();
     return (double)(lapse_now_ns() - begin_ns) / PAIRS;
-}
-
-static int rising(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-
-    return (a > b) - (a < b);
 }
 
 static void compare(const char *name, void (*run)(void))
