@@ -78,8 +78,7 @@ static void name_stage(struct tracks *tracks, const struct stage *stage)
     if (incident && incident->reason)
         buffer_printf(&tracks->name, "trigger: %s, in ", incident->reason);
     else if (incident)
-        buffer_printf(&tracks->name, "miss: %s took %s, in ",
-                      profile_site_at(profile, profile_path_at(profile, incident->path)->site)->name,
+        buffer_printf(&tracks->name, "miss: %s took %s, in ", profile_path_name(profile, incident->path),
                       say_duration(incident->duration_ns).text);
     buffer_add(&tracks->name, process->program);
     if (process->rank != NO_INDEX)

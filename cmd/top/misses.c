@@ -132,11 +132,6 @@ static void put_sites(struct sheet *sheet, struct listing *listing, struct scrol
              scroll);
 }
 
-static const char *path_name(const struct profile *profile, uint32_t path)
-{
-    return profile_site_at(profile, profile_path_at(profile, path)->site)->name;
-}
-
 /* A profile has its misses worst first. */
 static size_t find_worst(const struct profile *profile, const char *filter, const struct profile_incident **worst)
 {
@@ -145,7 +140,7 @@ static size_t find_worst(const struct profile *profile, const char *filter, cons
     for (size_t index = 0; index < PROFILE_COUNT(profile, incidents, incident) && found < WORST_SHOWN; index++) {
         const struct profile_incident *miss = &PROFILE_ITEMS(profile, incidents, incident)[index];
 
-        if (!miss->reason && (!filter || word_matches(filter, path_name(profile, miss->path))))
+        if (!miss->reason && (!filter || word_matches(filter, profile_path_name(profile, miss->path))))
             worst[found++] = miss;
     }
     return found;
@@ -157,7 +152,7 @@ static int put_miss(struct sheet *sheet, const struct explainer *explainer, cons
     int error = explain_miss(explainer, miss, &explanation);
 
     sheet_put(sheet, INK_STRONG, "Worst    ");
-    sheet_put_fitted(sheet, INK_PLAIN, path_name(explainer->profile, miss->path), sheet->width / 4);
+    sheet_put_fitted(sheet, INK_PLAIN, profile_path_name(explainer->profile, miss->path), sheet->width / 4);
     sheet_print(sheet, INK_PLAIN, " took %s", say_duration(miss->duration_ns).text);
     if (miss->tag != NO_TAG)
         sheet_print(sheet, INK_PLAIN, ", tag %" PRIu64, miss->tag);
@@ -165,7 +160,8 @@ static int put_miss(struct sheet *sheet, const struct explainer *explainer, cons
         sheet_print(sheet, INK_PLAIN, ": %s", cause_word(explanation.cause));
     if (explanation.cause != CAUSE_UNKNOWN && explanation.culprit) {
         sheet_put(sheet, INK_PLAIN, " in ");
-        sheet_put_fitted(sheet, INK_PLAIN, path_name(explainer->profile, explanation.culprit->path), sheet_room(sheet));
+        sheet_put_fitted(sheet, INK_PLAIN, profile_path_name(explainer->profile, explanation.culprit->path),
+                         sheet_room(sheet));
     }
     sheet_end_line(sheet);
     explanation_free(&explanation);

@@ -160,8 +160,7 @@ void teams_select(struct buffer *rows, const struct profile *profile, const char
     struct buffer order = {0};
 
     for (size_t index = 0; index < PROFILE_COUNT(profile, teams, team); index++)
-        if (!filter ||
-            word_matches(filter, profile_site_at(profile, profile_path_at(profile, teams[index].path)->site)->name))
+        if (!filter || word_matches(filter, profile_path_name(profile, teams[index].path)))
             order_add(&order, teams[index].path, index);
     for (struct order_group group = {0}; order_next(&order, &group);) {
         struct team_row row = {.path = (uint32_t)group.items[0].key, .worst_member = NO_INDEX};

@@ -244,6 +244,11 @@ static inline const struct profile_site *profile_site_at(const struct profile *p
     return &PROFILE_ITEMS(profile, sites, site)[site];
 }
 
+static inline const char *profile_path_name(const struct profile *profile, uint32_t path)
+{
+    return profile_site_at(profile, profile_path_at(profile, path)->site)->name;
+}
+
 /* What a process declared under an id, or NULL. */
 static inline const struct profile_site *profile_local_site(const struct profile *profile, uint32_t process,
                                                             uint32_t id)

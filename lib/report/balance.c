@@ -152,7 +152,7 @@ static void describe_team(void *context, size_t index, struct table_row *out)
         table->cells[column] = cells[column];
         out->cells[column] = table->cells[column].text;
     }
-    out->name = profile_site_at(table->page->profile, profile_path_at(table->page->profile, row->path)->site)->name;
+    out->name = profile_path_name(table->page->profile, row->path);
 }
 
 void put_teams(struct page *page)

@@ -111,8 +111,7 @@ static void put_thread(struct page *page, uint32_t index)
         const struct profile_frame *frame = &PROFILE_ITEMS(page->profile, frames, frame)[thread->first_frame + depth];
 
         json_word(page, NULL, "{");
-        json_string(page, "name",
-                    profile_site_at(page->profile, profile_path_at(page->profile, frame->path)->site)->name);
+        json_string(page, "name", profile_path_name(page->profile, frame->path));
         json_integer(page, "open_ns", frame->open_ns);
         buffer_add(&page->out, "}");
     }

@@ -48,8 +48,7 @@ void json_last_spans(struct page *page, const struct profile_ring *ring, uint64_
         const struct profile_span *span = &PROFILE_ITEMS(page->profile, spans, span)[index];
 
         json_word(page, NULL, "{");
-        json_string(page, "name",
-                    profile_site_at(page->profile, profile_path_at(page->profile, span->path)->site)->name);
+        json_string(page, "name", profile_path_name(page->profile, span->path));
         json_integer(page, "at_ns", page_time_ns(page, span->end_unix_ns));
         json_integer(page, "duration_ns", span->duration_ns);
         json_truth(page, "finished", !span->open);

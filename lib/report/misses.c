@@ -16,16 +16,12 @@ const char *cause_word(enum miss_cause cause)
     return words[cause];
 }
 
-static const char *path_name(const struct page *page, uint32_t path)
-{
-    return profile_site_at(page->profile, profile_path_at(page->profile, path)->site)->name;
-}
-
 bool incident_is_chosen(const struct page *page, const struct profile_incident *incident)
 {
     const char *filter = page->options->selection.filter;
 
-    return !filter || word_matches(filter, incident->reason ? incident->reason : path_name(page, incident->path));
+    return !filter ||
+           word_matches(filter, incident->reason ? incident->reason : profile_path_name(page->profile, incident->path));
 }
 
 struct ring_part ring_tail(const struct profile *profile, const struct profile_ring *ring, uint64_t until_unix_ns,
@@ -56,7 +52,8 @@ void put_last_spans(struct page *page, const struct profile_ring *ring, uint64_t
             buffer_printf(&page->out, " %9s, ended %7s before ", say_duration(span->duration_ns).text,
                           say_duration(until_unix_ns - LESSER(until_unix_ns, span->end_unix_ns)).text);
         buffer_add(&page->out, " ");
-        put_fitted(page, STYLE_PLAIN, path_name(page, span->path), room_after(page, page->out.length - line_start));
+        put_fitted(page, STYLE_PLAIN, profile_path_name(page->profile, span->path),
+                   room_after(page, page->out.length - line_start));
         buffer_add(&page->out, "\n");
     }
 }
@@ -113,7 +110,7 @@ static void put_cause(struct page *page, struct buffer *line, const struct profi
 
 static void add_comparison(struct buffer *line, const struct page *page, const struct suspect *suspect)
 {
-    buffer_printf(line, "%s ", path_name(page, suspect->path));
+    buffer_printf(line, "%s ", profile_path_name(page->profile, suspect->path));
     if (suspect->usual_count == 0)
         buffer_printf(line, "took %s, and usually does not run", say_duration(suspect->total_ns).text);
     else if (suspect->count > 1)
@@ -138,7 +135,7 @@ static void put_culprit(struct page *page, struct buffer *line, const struct pro
     if (!culprit)
         buffer_add(line, "no one span; the extra time is spread over many");
     else if (culprit->path == miss->path)
-        buffer_printf(line, "%s itself, outside any child, for %s", path_name(page, miss->path),
+        buffer_printf(line, "%s itself, outside any child, for %s", profile_path_name(page->profile, miss->path),
                       say_duration(culprit->self_ns).text);
     else
         add_comparison(line, page, culprit);
@@ -169,7 +166,7 @@ static void describe_suspect(void *context, size_t index, struct table_row *out)
     table->cells[3] = say_count(suspect->count);
     for (size_t column = 0; column < COUNT_OF(table->cells); column++)
         out->cells[column] = table->cells[column].text;
-    out->name = path_name(table->page, suspect->path);
+    out->name = profile_path_name(table->page->profile, suspect->path);
     out->indent = (uint32_t)subtract_or_zero(depth, profile_path_at(table->page->profile, late->path)->depth);
     out->style = suspect == table->explanation->culprit ? STYLE_ALERT : STYLE_PLAIN;
 }
@@ -212,8 +209,8 @@ static void put_miss(struct page *page, struct buffer *line, const struct explai
     struct explanation explanation;
 
     page->out.failed |= explain_miss(explainer, miss, &explanation) != 0;
-    buffer_printf(line, "%s took %s, %s over its deadline of %s; its median is %s", path_name(page, miss->path),
-                  say_duration(miss->duration_ns).text,
+    buffer_printf(line, "%s took %s, %s over its deadline of %s; its median is %s",
+                  profile_path_name(page->profile, miss->path), say_duration(miss->duration_ns).text,
                   say_duration(subtract_or_zero(miss->duration_ns, miss->deadline_ns)).text,
                   say_duration(miss->deadline_ns).text, say_duration(explanation.median_ns).text);
     put_line(page, "Miss        ", line);
