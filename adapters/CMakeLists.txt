@@ -13,5 +13,4 @@ set_target_properties(lapse_preload PROPERTIES NO_SANITIZER ON)
 
 add_dependencies(lapse_command lapse_kokkos lapse_preload)
 
-add_subdirectory(mpi)
-add_subdirectory(openmp)
+lapse_add_components(.)

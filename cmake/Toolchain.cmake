@@ -40,6 +40,19 @@ if(LAPSE_SANITIZE)
     add_link_options("$<${wanted}:-fsanitize=${LAPSE_SANITIZE}>")
 endif()
 
+# Adds each folder in `parent` that has a build file of its own, in the order of their names.
+function(lapse_add_components parent)
+    file(GLOB files CONFIGURE_DEPENDS "${parent}/*/CMakeLists.txt")
+    foreach(file ${files})
+        cmake_path(GET file PARENT_PATH folder)
+        add_subdirectory("${folder}")
+    endforeach()
+endfunction()
+
+# Where to look for NVIDIA's headers: a toolkit that the user names, the one that scripts/setup.sh gets, the usual one.
+set(LAPSE_CUDA_HINTS ${CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH}
+    "${PROJECT_SOURCE_DIR}/build/tools/cuda/targets/${CMAKE_SYSTEM_PROCESSOR}-linux" /usr/local/cuda)
+
 function(lapse_summarise feature condition package)
     if(${condition})
         message(STATUS "lapse: ${feature}: yes")

@@ -5,12 +5,9 @@ add_library(lapse_cli STATIC cli.c live/recorders.c)
 target_include_directories(lapse_cli PUBLIC .)
 target_link_libraries(lapse_cli PUBLIC lapse_reading Threads::Threads)
 
-add_executable(lapse_command
-    companions.c ctl.c doctor.c export.c inputs.c main.c merge.c recover.c report.c run.c
-    export/chrome.c export/nesting.c export/perfetto.c export/protobuf.c export/sink.c export/timeline.c
-    export/tracks.c
-    launch/adapters.c launch/collector.c launch/guardian.c launch/launch.c launch/orphans.c launch/program.c
-    launch/signals.c launch/upkeep.c)
+file(GLOB command_sources CONFIGURE_DEPENDS *.c export/*.c launch/*.c)
+list(FILTER command_sources EXCLUDE REGEX "/cmd/cli\\.c$")
+add_executable(lapse_command ${command_sources})
 target_compile_definitions(lapse_command PRIVATE "ADAPTERS_FROM_COMMAND=\"${LAPSE_ADAPTERS_FROM_COMMAND}\"")
 target_link_libraries(lapse_command PRIVATE lapse_cli)
 set_target_properties(lapse_command PROPERTIES OUTPUT_NAME lapse EXPORT_NAME command
@@ -38,6 +35,4 @@ function(lapse_companion name)
     install(TARGETS lapse_${name} RUNTIME DESTINATION "${CMAKE_INSTALL_LIBDIR}/lapse")
 endfunction()
 
-add_subdirectory(charm)
-add_subdirectory(serve)
-add_subdirectory(top)
+lapse_add_components(.)

@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # Gets the Debian packages that the scripts need, and builds. Sourced by the scripts beside it.
 
-build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev libdw-dev)
+build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses-dev libmicrohttpd-dev libdw-dev
+    zlib1g-dev libsqlite3-dev libotf2-trace-dev)
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
 mpi_packages=(libmpich-dev mpich libpmix-dev lammps lammps-examples)
 check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
-    locales util-linux tmux protobuf-compiler libomp-dev)
+    locales util-linux tmux protobuf-compiler libomp-dev mesa-vulkan-drivers sqlite3 otf2-tools libxml2-utils chromium)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 fi
@@ -48,18 +49,44 @@ need_npm_packages() {
     npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/tools "${packages[@]}"
 }
 
+# Makes the environment build/tools/$1 from conda-forge, for what Debian lacks. What needs it is skipped without it.
+need_conda_packages() {
+    local prefix=$PWD/build/tools/$1 installer
+    shift
+
+    [[ -e $prefix/complete ]] && return 0
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+        echo "Going on without $*: that takes micromamba, mamba or conda" >&2
+        return 0
+    fi
+    echo "Installing from conda-forge into build/tools: $*" >&2
+    rm -rf "$prefix"
+    "$installer" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+    touch "$prefix/complete"
+}
+
+# NVIDIA's headers, and the newest and the oldest llama.cpp on offer.
+need_runtimes() {
+    [[ $(uname -m) == x86_64 ]] || return 0
+    need_conda_packages cuda cuda-{nvtx,cupti,nvml}-dev=12.9.79
+    need_conda_packages llama-9222 'llama.cpp=9222=cpu_mkl*'
+    need_conda_packages llama-5649 'llama.cpp=5649=cpu_mkl*'
+}
+
 need_demo_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}"
 }
 
 need_bench_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}"
+    need_runtimes
 }
 
 need_test_packages() {
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" "${check_packages[@]}"
     need_unpacked prometheus
     need_npm_packages
+    need_runtimes
 }
 
 # Shows the output of a build only if it fails.
