@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,9 +11,7 @@
 #include "os/file.h"
 
 static const struct export_format *const formats[] = {
-    &perfetto_format,
-    &chrome_format,
-    &projections_format,
+    &perfetto_format, &chrome_format, &projections_format, &token_csv_format, &batch_csv_format,
 };
 
 static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\n\n"
@@ -93,7 +92,7 @@ static int export(char **arguments)
     job.choice.to_ns = to ? cli_duration_ns(&export_command, "--to", to, 0) : 0;
     if (to && job.choice.to_ns <= job.choice.from_ns)
         cli_misuse(&export_command, "--to must be later than --from");
-    name_output(arguments[0], format->extension, usual_path);
+    name_output(isalpha((unsigned char)format->extension[0]) ? "" : arguments[0], format->extension, usual_path);
     job.usual_name = usual_path;
     job.path = job.path ? job.path : usual_path;
     check_output(job.path, arguments);

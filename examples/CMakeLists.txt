@@ -3,6 +3,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
 add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE lapse::lapse)
 
+add_executable(tokens tokens.c)
+target_link_libraries(tokens PRIVATE lapse::lapse)
+
 add_executable(radio radio.c)
 target_link_libraries(radio PRIVATE lapse::lapse Threads::Threads)
 

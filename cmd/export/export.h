@@ -20,7 +20,7 @@ struct export_job {
 
 struct export_format {
     const char *name;
-    const char *extension; /* takes the place of .lapse in the usual name of the output */
+    const char *extension; /* takes the place of .lapse in the usual name; if it starts with a letter, of all */
     const char *summary;
     bool is_timeline; /* it takes a choice */
     /* Returns false after saying why. */
@@ -28,5 +28,6 @@ struct export_format {
 };
 
 extern const struct export_format chrome_format, perfetto_format, projections_format;
+extern const struct export_format batch_csv_format, token_csv_format;
 
 #endif

@@ -6,7 +6,7 @@ if(NOT CURSES_FOUND)
 endif()
 
 lapse_companion(top
-    batch.c grid.c header.c help.c keys.c main.c misses.c runs.c screen.c sheet.c spans.c terminal.c threads.c views.c
+    batch.c grid.c header.c help.c keys.c main.c misses.c runs.c screen.c sheet.c spans.c terminal.c threads.c tokens.c views.c
     watch.c)
 target_compile_definitions(lapse_top PRIVATE NCURSES_WIDECHAR=1)
 target_include_directories(lapse_top SYSTEM PRIVATE ${CURSES_INCLUDE_DIRS})

@@ -7,7 +7,7 @@
 #define LEAD_WIDTH 9
 #define LEAST_LINES_FOR_ALL 10
 
-static void put_lead(struct sheet *sheet, const char *lead)
+void header_put_lead(struct sheet *sheet, const char *lead)
 {
     sheet_put(sheet, INK_STRONG, lead);
     sheet_pad(sheet, INK_PLAIN, LEAD_WIDTH);
@@ -35,7 +35,7 @@ static void put_state(struct sheet *sheet, const struct summary *summary)
 
 static void put_program(struct sheet *sheet, const struct summary *summary)
 {
-    put_lead(sheet, "Program");
+    header_put_lead(sheet, "Program");
     sheet_print(sheet, INK_PLAIN, "%u, ", summary->life.pid);
     put_state(sheet, summary);
     sheet_put(sheet, INK_PLAIN, ": ");
@@ -62,7 +62,7 @@ static void put_activity(struct sheet *sheet, const struct watch *watch, const s
 {
     const struct summary *summary = &watch->summary;
 
-    put_lead(sheet, "Showing");
+    header_put_lead(sheet, "Showing");
     if (interval->whole)
         sheet_put(sheet, INK_PLAIN, "the whole run");
     else
@@ -82,7 +82,7 @@ static void put_activity(struct sheet *sheet, const struct watch *watch, const s
 
 static void put_deadlines(struct sheet *sheet, const struct interval *interval)
 {
-    put_lead(sheet, "Missed");
+    header_put_lead(sheet, "Missed");
     if (!interval->whole) {
         sheet_print(sheet, interval->missed ? INK_ALERT : INK_PLAIN, "%s in this interval",
                     say_count(interval->missed).text);
@@ -103,6 +103,7 @@ void header_put(struct sheet *sheet, const struct watch *watch, const struct cho
     put_activity(sheet, watch, interval);
     if (interval->has_deadlines)
         put_deadlines(sheet, interval);
+    tokens_put(sheet, watch, interval);
     if (sheet->height >= LEAST_LINES_FOR_ALL && sheet->height != NO_LIMIT)
         sheet_end_line(sheet);
 }

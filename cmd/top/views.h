@@ -28,6 +28,8 @@ extern const char *const view_words[], *const sort_words[];
 int view_put(struct sheet *sheet, const struct watch *watch, const struct choices *choices, struct scroll *scroll);
 
 void header_put(struct sheet *sheet, const struct watch *watch, const struct choices *choices);
+void header_put_lead(struct sheet *sheet, const char *lead);
+void tokens_put(struct sheet *sheet, const struct watch *watch, const struct interval *interval);
 int spans_put(struct sheet *sheet, const struct interval *interval, const struct choices *choices,
               struct scroll *scroll);
 int misses_put(struct sheet *sheet, const struct interval *interval, const struct choices *choices,

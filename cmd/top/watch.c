@@ -58,11 +58,15 @@ static uint64_t time_since_reset_ns(const struct summary *summary)
 
 static int take_reading(struct watch *watch)
 {
-    struct profile earlier = watch->profile;
     uint64_t now_ns = clock_now_ns();
 
     interval_free(&watch->latest);
     interval_free(&watch->whole);
+    inference_free(&watch->earlier_inference);
+    profile_free(&watch->earlier_profile);
+    watch->earlier_inference = watch->inference;
+    watch->earlier_profile = watch->profile;
+    watch->inference = (struct inference){0};
     watch->profile = (struct profile){0};
 
     int error = load(watch, &watch->profile);
@@ -70,8 +74,8 @@ static int take_reading(struct watch *watch)
     error = error ? error : summarise(&watch->summary, &watch->profile);
     error = error ? error : interval_of_run(&watch->whole, &watch->profile, time_since_reset_ns(&watch->summary));
     if (!error && watch->readings > 0)
-        error = interval_between(&watch->latest, &earlier, &watch->profile, now_ns - watch->read_at_ns);
-    profile_free(&earlier);
+        error = interval_between(&watch->latest, &watch->earlier_profile, &watch->profile, now_ns - watch->read_at_ns);
+    error = error ? error : inference_select(&watch->inference, &watch->profile, NULL);
     watch->read_at_ns = now_ns;
     watch->readings++;
     return error;
@@ -106,7 +110,10 @@ void watch_close(struct watch *watch)
 {
     interval_free(&watch->latest);
     interval_free(&watch->whole);
+    inference_free(&watch->inference);
+    inference_free(&watch->earlier_inference);
     profile_free(&watch->profile);
+    profile_free(&watch->earlier_profile);
     recorders_close(&watch->running);
     recorders_close(&watch->ending);
     buffer_free(&watch->ended);

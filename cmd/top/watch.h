@@ -4,6 +4,7 @@
 
 #include "live/recorders.h"
 #include "profile/interval.h"
+#include "profile/operators.h"
 #include "profile/summary.h"
 
 /* A process and its descendants or, if `pid` is 0, all the processes of a run. */
@@ -19,7 +20,8 @@ struct watch {
     struct recorders ending; /* for one more reading, since their launcher has yet to say how they ended */
     struct buffer ended;     /* images, so that no dead process holds a descriptor or shared memory */
     uint64_t readings, read_at_ns;
-    struct profile profile;
+    struct profile profile, earlier_profile;
+    struct inference inference, earlier_inference;
     struct summary summary;
     struct interval latest, whole;
 };

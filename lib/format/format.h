@@ -54,6 +54,7 @@ enum chunk_type {
     CHUNK_BINS = FOUR_LETTERS('B', 'I', 'N', 'S'),
     CHUNK_SHARES = FOUR_LETTERS('P', 'H', 'A', 'S'),
     CHUNK_TEAMS = FOUR_LETTERS('T', 'E', 'A', 'M'),
+    CHUNK_LEDGERS = FOUR_LETTERS('L', 'E', 'D', 'G'),
     CHUNK_RANKS = FOUR_LETTERS('R', 'A', 'N', 'K'), /* stands outside any snapshot */
     CHUNK_TRACE = FOUR_LETTERS('T', 'R', 'A', 'C'), /* stands outside any snapshot */
     CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'),  /* ends a snapshot */

@@ -1,4 +1,4 @@
-/* Sealing phases, and teams. */
+/* Sealing phases, teams and ledgers. */
 #include "format/sealer.h"
 
 #define MOST_PHASE_RECORDS 2048
@@ -87,4 +87,22 @@ void seal_team(struct sealer *sealer, const struct team_record *team)
     put_number(&sealer->writer, path);
     for (size_t field = 0; field < TEAM_CAUSED_NS + LESSER(members, TEAM_NAMED_MEMBERS); field++)
         put_number(&sealer->writer, field == TEAM_MEMBERS ? members : peek(team->fields[field]));
+}
+
+void seal_ledger(struct sealer *sealer, const struct ledger_record *ledger)
+{
+    uint32_t path = names_path(sealer, ledger->path), site = ledger->site;
+    uint64_t fields[LEDGER_FIELDS], any = 0;
+
+    if (path == 0 || (site && !names_have_site(sealer, site)) ||
+        peek(ledger->reset_ns) < sealer->view->control.reset_ns)
+        return;
+    load_fence(); /* with the store_fence() in ledger_find_slowly() */
+    for (size_t field = 0; field < LEDGER_FIELDS; field++)
+        any |= fields[field] = peek(ledger->fields[field]);
+    if (!any)
+        return;
+    writer_record(&sealer->writer, CHUNK_LEDGERS);
+    put_numbers(&sealer->writer, (const uint64_t[]){path, site}, 2);
+    put_numbers(&sealer->writer, fields, LEDGER_FIELDS);
 }

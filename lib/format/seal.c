@@ -83,6 +83,8 @@ static void write_figures(struct sealer *sealer)
             seal_freeze(sealer, record);
         else if (tag == RECORD_TEAM)
             seal_team(sealer, record);
+        else if (tag == RECORD_LEDGER)
+            seal_ledger(sealer, record);
     }
 }
 

@@ -132,6 +132,7 @@ void seal_phases(struct sealer *sealer, const struct node_record *node, uint32_t
                  const struct thread_copy *thread);
 void seal_open_phase(struct sealer *sealer);
 void seal_team(struct sealer *sealer, const struct team_record *team);
+void seal_ledger(struct sealer *sealer, const struct ledger_record *ledger);
 
 /* nodes.c */
 void seal_node(struct sealer *sealer, uint32_t ref, const struct node_record *node);

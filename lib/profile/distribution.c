@@ -16,8 +16,7 @@ uint64_t distribution_bound_ns(size_t bound)
     return bounds_ns[bound];
 }
 
-/* Counts each span under its least bound only. */
-static void add_node(struct distribution *distribution, const struct profile_node *node)
+void distribution_add(struct distribution *distribution, const struct profile_node *node)
 {
     struct cursor histogram = node->histogram;
     unsigned bucket = 0;
@@ -38,6 +37,12 @@ static void add_node(struct distribution *distribution, const struct profile_nod
     distribution->sum_ns += node->sums.total_ns;
 }
 
+void distribution_finish(struct distribution *distribution)
+{
+    for (size_t bound = 1; bound < DISTRIBUTION_BOUNDS; bound++)
+        distribution->at_most[bound] += distribution->at_most[bound - 1];
+}
+
 struct distribution *distributions_by_site(const struct profile *profile)
 {
     size_t sites = PROFILE_COUNT(profile, sites, site);
@@ -48,10 +53,9 @@ struct distribution *distributions_by_site(const struct profile *profile)
     for (size_t index = 0; index < PROFILE_COUNT(profile, nodes, node); index++) {
         const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[index];
 
-        add_node(&distributions[profile_path_at(profile, node->path)->site], node);
+        distribution_add(&distributions[profile_path_at(profile, node->path)->site], node);
     }
     for (size_t site = 0; site < sites; site++)
-        for (size_t bound = 1; bound < DISTRIBUTION_BOUNDS; bound++)
-            distributions[site].at_most[bound] += distributions[site].at_most[bound - 1];
+        distribution_finish(&distributions[site]);
     return distributions;
 }

@@ -19,6 +19,10 @@ struct distribution {
 /* 1, 2 and 5 times each power of ten, from 100 ns to 500 s. */
 uint64_t distribution_bound_ns(size_t bound);
 
+/* Until it is finished, once, a distribution counts each span under its least bound only. */
+void distribution_add(struct distribution *distribution, const struct profile_node *node);
+void distribution_finish(struct distribution *distribution);
+
 /* Returns one for each site of the profile, to be freed, or NULL for want of memory. */
 struct distribution *distributions_by_site(const struct profile *profile);
 

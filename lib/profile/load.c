@@ -182,7 +182,7 @@ static void load_piece(struct loader *loader, struct piece *piece)
                    {CHUNK_NODES, load_node},   {CHUNK_SERIES, load_series},    {CHUNK_LABELS, load_label},
                    {CHUNK_NOTES, load_note},   {CHUNK_PERIODS, load_period},   {CHUNK_MISSES, load_incident},
                    {CHUNK_RINGS, load_ring},   {CHUNK_KEPT, load_kept_counts}, {CHUNK_BINS, load_strip},
-                   {CHUNK_SHARES, load_share}, {CHUNK_TEAMS, load_team}};
+                   {CHUNK_SHARES, load_share}, {CHUNK_TEAMS, load_team},       {CHUNK_LEDGERS, load_ledger}};
     struct file_health *health = &PROFILE_ITEMS(loader->profile, images, image)[piece->image].health;
     struct cursor record;
     bool bad = false;

@@ -1,4 +1,4 @@
-/* Reads the records of bins, phases, teams and ranks. */
+/* Reads the records of bins, phases, teams, ledgers and ranks. */
 #include "profile/bins.h"
 #include "profile/loader.h"
 #include "profile/ranks.h"
@@ -45,6 +45,22 @@ void load_team(struct loader *loader, struct cursor *record)
         take_number(record);
     if (!record->bad)
         buffer_append(&loader->profile->teams, &team, sizeof team);
+}
+
+void load_ledger(struct loader *loader, struct cursor *record)
+{
+    struct profile_ledger ledger = {
+        loader->process, take_known(loader, &loader->profile->path_ids, record), NO_INDEX, {0}};
+    struct cursor ahead = *record;
+
+    if (take_number(&ahead) == 0)
+        *record = ahead;
+    else
+        ledger.local_site = take_known(loader, &loader->profile->site_ids, record);
+    for (size_t field = 0; field < LEDGER_FIELDS; field++)
+        ledger.fields[field] = take_number(record);
+    if (!record->bad)
+        buffer_append(&loader->profile->ledgers, &ledger, sizeof ledger);
 }
 
 void load_rank(struct loader *loader, uint64_t sum_id, struct cursor *record)

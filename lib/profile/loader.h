@@ -28,6 +28,7 @@ void load_kept_counts(struct loader *loader, struct cursor *record);
 void load_strip(struct loader *loader, struct cursor *record);
 void load_share(struct loader *loader, struct cursor *record);
 void load_team(struct loader *loader, struct cursor *record);
+void load_ledger(struct loader *loader, struct cursor *record);
 void load_rank(struct loader *loader, uint64_t sum_id, struct cursor *record);
 void count_trace(struct loader *loader, uint64_t process_id, struct cursor *record);
 

@@ -15,7 +15,8 @@
     {                                                                                                                  \
         &(p)->images, &(p)->runs, &(p)->processes, &(p)->sites, &(p)->paths, &(p)->threads, &(p)->frames, &(p)->nodes, \
             &(p)->series, &(p)->samples, &(p)->labels, &(p)->notes, &(p)->spans, &(p)->rings, &(p)->incidents,         \
-            &(p)->queues, &(p)->periods, &(p)->local_sites, &(p)->strips, &(p)->shares, &(p)->teams, &(p)->ranks       \
+            &(p)->queues, &(p)->periods, &(p)->local_sites, &(p)->strips, &(p)->shares, &(p)->teams, &(p)->ledgers,    \
+            &(p)->ranks                                                                                                \
     }
 #define MAPS_OF(p)                                                                                              \
     {                                                                                                           \

@@ -9,6 +9,7 @@
 #include "os/buffer.h"
 #include "os/clock.h"
 #include "profile/map.h"
+#include "segment/llm_terms.h"
 #include "text/hash.h"
 
 struct profile_image {
@@ -188,6 +189,13 @@ struct profile_team {
     struct cursor caused; /* checked: a number for each of the first members */
 };
 
+/* See segment/llm_terms.h. */
+struct profile_ledger {
+    uint32_t process, path;
+    uint32_t local_site; /* NO_INDEX for the steps themselves */
+    uint64_t fields[LEDGER_FIELDS];
+};
+
 /* One site on one rank or thread. The times include open spans. */
 struct profile_stake {
     uint32_t site;
@@ -207,9 +215,9 @@ struct profile_rank {
 /* Each buffer is an array of the struct above that has its name. Starts zeroed. */
 struct profile {
     struct buffer images, runs, processes, sites, paths, threads, frames, nodes, series, samples, labels, notes;
-    struct buffer spans, rings, incidents, queues, strips, shares, teams;
+    struct buffer spans, rings, incidents, queues, strips, shares, teams, ledgers;
     struct buffer ranks;       /* in order of rank */
-    struct buffer periods;     /* struct profile_node: the intervals between the starts of paths with a deadline */
+    struct buffer periods;     /* struct profile_node: the intervals between starts at a deadline, and measures */
     struct buffer local_sites; /* struct profile_site, as each process declared them */
 
     /* From ids in the files to indexes here. The last three are by process and its own id. */

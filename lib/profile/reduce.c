@@ -5,6 +5,7 @@
 #include "format/span_code.h"
 #include "format/writer.h"
 #include "profile/figures.h"
+#include "profile/operators.h"
 #include "profile/order.h"
 #include "profile/ranks.h"
 #include "segment/bins.h"
@@ -286,6 +287,26 @@ static void write_teams(struct reducer *reducer)
     }
 }
 
+static void write_ledgers(struct reducer *reducer)
+{
+    const struct profile *profile = reducer->profile;
+    const struct profile_ledger *ledgers = PROFILE_ITEMS(profile, ledgers, ledger);
+
+    for (size_t index = 0; index < PROFILE_COUNT(profile, ledgers, ledger); index++)
+        order_add(&reducer->order, ledger_key(profile, &ledgers[index]), index);
+    for (struct order_group group = {0}; order_next(&reducer->order, &group);) {
+        const struct profile_ledger *first = &ledgers[group.items[0].index];
+        uint32_t site = ledger_site(profile, first) ? declare(reducer, ledger_site(profile, first)) : 0;
+        uint64_t fields[LEDGER_FIELDS] = {0};
+
+        for (size_t at = 0; at < group.count; at++)
+            ledger_add(fields, ledgers[group.items[at].index].fields);
+        writer_record(&reducer->writer, CHUNK_LEDGERS);
+        put_numbers(&reducer->writer, (const uint64_t[]){first->path + 1, site}, 2);
+        put_numbers(&reducer->writer, fields, LEDGER_FIELDS);
+    }
+}
+
 static void write_series(struct reducer *reducer, const struct profile_series *series)
 {
     const struct profile_sample *samples = PROFILE_ITEMS(reducer->profile, samples, sample);
@@ -402,6 +423,7 @@ int profile_reduce(const struct profile *profile, struct buffer *sum, struct buf
         write_strips(reducer);
         write_shares(reducer);
         write_teams(reducer);
+        write_ledgers(reducer);
         write_events(reducer);
         writer_record(&reducer->writer, CHUNK_DONE);
         put_number(&reducer->writer, reducer->sum.flags);

@@ -104,18 +104,31 @@ static void end_entry(struct thread *thread)
     owner_add(thread->record->kept, 1);
 }
 
-void keep_span(struct thread *thread, const struct node *node, uint64_t end_ticks, uint64_t ticks, uint64_t tag)
+static void keep_slowly(struct thread *thread, enum entry_escape escape, const struct lapse_path *path, uint64_t end,
+                        uint64_t length, uint64_t tag)
 {
     struct keeper *keeper = &thread->keeper;
-    bool async = node->flags & NODE_ASYNC;
 
-    if ((!async && tag == NO_TAG && keep_quickly(thread, node, end_ticks, ticks)) || !begin_entry(thread))
+    if (!begin_entry(thread))
         return;
     if (tag != NO_TAG)
         put_escape(keeper, ENTRY_TAG, 0, tag, 0);
-    put_escape(keeper, async ? ENTRY_ASYNC : ENTRY_LONG, node->path->id, end_ticks, ticks);
-    keeper->last_ticks = async ? keeper->last_ticks : end_ticks;
+    put_escape(keeper, escape, path->id, end, length);
+    keeper->last_ticks = escape == ENTRY_ASYNC ? keeper->last_ticks : end;
     end_entry(thread);
+}
+
+void keep_async(struct thread *thread, const struct lapse_path *path, uint64_t end_ns, uint64_t ns, uint64_t tag)
+{
+    keep_slowly(thread, ENTRY_ASYNC, path, end_ns, ns, tag);
+}
+
+void keep_span(struct thread *thread, const struct node *node, uint64_t end_ticks, uint64_t ticks, uint64_t tag)
+{
+    if (node->flags & NODE_ASYNC)
+        keep_async(thread, node->path, end_ticks, ticks, tag);
+    else if (tag != NO_TAG || !keep_quickly(thread, node, end_ticks, ticks))
+        keep_slowly(thread, ENTRY_LONG, node->path, end_ticks, ticks, tag);
 }
 
 void keep_event(struct thread *thread, const struct lapse_site *site, enum series_type type, uint64_t at_ns,

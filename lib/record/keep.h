@@ -9,6 +9,9 @@
 /* For an async node the two times are in nanoseconds. */
 void keep_span(struct thread *thread, const struct node *node, uint64_t end_ticks, uint64_t ticks, uint64_t tag);
 
+/* The path must be published. */
+void keep_async(struct thread *thread, const struct lapse_path *path, uint64_t end_ns, uint64_t ns, uint64_t tag);
+
 void keep_event(struct thread *thread, const struct lapse_site *site, enum series_type type, uint64_t at_ns,
                 double value);
 

@@ -183,6 +183,14 @@ struct node *node_for_period(struct thread *thread, const struct node *node)
                     NODE_PERIOD);
 }
 
+struct node *node_for_measure(struct thread *thread, const struct lapse_path *path)
+{
+    struct link link = {.owner = path, .key = path, .hash = salt_of(path->id) + 1};
+    struct node *node = index_find(&thread->index, link.owner, link.key, link.hash);
+
+    return node ? node : add_node(thread, link, path, 0, NODE_PERIOD | NODE_ASYNC);
+}
+
 static _Atomic uint32_t *known_octave(const struct node *node, unsigned octave)
 {
     if (octave < TICK_OCTAVES)

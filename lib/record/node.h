@@ -17,6 +17,9 @@ struct node *node_for_async(struct thread *thread, const struct lapse_path *path
 /* Always a new one, for the intervals between the starts of `node`. */
 struct node *node_for_period(struct thread *thread, const struct node *node);
 
+/* For durations that are no spans, in nanoseconds. */
+struct node *node_for_measure(struct thread *thread, const struct lapse_path *path);
+
 /* Brings each node into line with its site's deadline, and with whether that is kept or off. */
 void nodes_apply_rules(struct thread *thread);
 

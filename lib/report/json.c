@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/flight.h"
+#include "report/inference.h"
 #include "report/json_writer.h"
 #include "report/parallel.h"
 #include "text/escape.h"
@@ -213,6 +214,7 @@ void json_report(struct page *page)
     json_parallel(page);
     json_deadlines(page);
     json_incidents(page);
+    json_inference(page);
     put_processes(page);
     json_list(page, "threads");
     for (uint32_t index = 0; index < PROFILE_COUNT(page->profile, threads, thread); index++)

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "report/flight.h"
+#include "report/inference.h"
 #include "report/parallel.h"
 #include "report/spans.h"
 #include "report/table.h"
@@ -326,6 +327,7 @@ static void put_body(struct page *page, struct buffer *line)
         put_deadlines(page);
         put_incidents(page);
     } else {
+        put_inference(page);
         put_deadlines(page);
         put_open_spans(page, line);
         put_spans_before_death(page, line);

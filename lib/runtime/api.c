@@ -3,29 +3,10 @@
 
 #include "os/clock.h"
 #include "runtime/copies.h"
+#include "runtime/options.h"
 
 #undef lapse_push
 #undef lapse_pop
-
-/* Copies an option struct of any release into this one's. Returns false if it sets a field that we do not know. */
-static bool read_options(void *ours, size_t our_bytes, const void *theirs, size_t first_release_bytes)
-{
-    size_t their_bytes;
-
-    memset(ours, 0, our_bytes);
-    if (!theirs)
-        return true;
-    memcpy(&their_bytes, theirs, sizeof their_bytes);
-    their_bytes = their_bytes ? their_bytes : first_release_bytes;
-    memcpy(ours, theirs, LESSER(our_bytes, their_bytes));
-    memcpy(ours, &our_bytes, sizeof our_bytes);
-    for (size_t at = our_bytes; at < their_bytes; at++)
-        if (((const char *)theirs)[at])
-            return false;
-    return true;
-}
-
-#define BYTES_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
 
 lapse_site *lapse_site_get(const char *name, const lapse_site_options *options)
 {

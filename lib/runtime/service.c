@@ -3,6 +3,7 @@
 #include "record/async.h"
 #include "record/events.h"
 #include "record/flight.h"
+#include "record/llm.h"
 #include "record/phase.h"
 #include "record/publish.h"
 #include "record/stack.h"
@@ -50,4 +51,11 @@ const struct service own_service = {
     .save = snapshot_save,
     .job_join = job_join,
     .job_gather = job_gather,
+    .llm_new = llm_new,
+    .llm_free = llm_free,
+    .llm_begin = llm_begin,
+    .llm_end = llm_end,
+    .llm_wait = llm_wait,
+    .llm_ready = llm_ready,
+    .llm_add_runs = llm_add_runs,
 };

@@ -7,6 +7,7 @@
 
 #include <lapse/job.h>
 #include <lapse/lapse.h>
+#include <lapse/llm.h>
 
 struct service {
     size_t size;
@@ -54,6 +55,14 @@ struct service {
 
     int (*job_join)(const lapse_job *job);
     int (*job_gather)(void);
+
+    lapse_llm *(*llm_new)(const char *model);
+    void (*llm_free)(lapse_llm *llm);
+    void (*llm_begin)(lapse_llm *llm, const lapse_llm_part *parts, size_t count);
+    void (*llm_end)(lapse_llm *llm, lapse_llm_outcome outcome, uint64_t cpu_ns);
+    void (*llm_wait)(lapse_llm *llm);
+    void (*llm_ready)(lapse_llm *llm);
+    void (*llm_add_runs)(lapse_llm *llm, const lapse_llm_run *runs, size_t count);
 };
 
 extern const struct service own_service;

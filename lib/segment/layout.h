@@ -12,6 +12,7 @@
 #include "os/file.h"
 #include "os/process.h"
 #include "segment/histogram.h"
+#include "segment/llm_terms.h"
 #include "segment/terms.h"
 
 #define SEGMENT_MAGIC UINT64_C(0x676573657370616c) /* "lapseseg" */
@@ -112,6 +113,7 @@ enum record_tag {
     RECORD_BINS,
     RECORD_PHASE,
     RECORD_TEAM,
+    RECORD_LEDGER,
 };
 
 /* A record exists from the release store of its tag. A zero tag ends the block. */
@@ -249,6 +251,14 @@ struct team_record {
     uint32_t path;
     _Atomic uint64_t reset_ns; /* as in thread_record */
     _Atomic uint64_t fields[TEAM_FIELDS];
+};
+
+/* See segment/llm_terms.h. */
+struct ledger_record {
+    struct record record;
+    uint32_t path, site;       /* the second is 0 for the steps themselves */
+    _Atomic uint64_t reset_ns; /* as in thread_record */
+    _Atomic uint64_t fields[LEDGER_FIELDS];
 };
 
 /* Octaves from TICK_OCTAVES up hold the carries of the ones below. */

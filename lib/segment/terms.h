@@ -61,7 +61,7 @@ enum node_flag {
     NODE_RECURSIVE = 2, /* within a span of the same site, whose total holds this time already */
     NODE_CONTEXT = 4,   /* segment only: a place in the tree that this thread does not time */
     NODE_BASELINE = 8,  /* segment only: see node_record */
-    NODE_PERIOD = 16,   /* its "spans" are the intervals between the starts of its path */
+    NODE_PERIOD = 16,   /* its "spans" are the intervals between the starts of its path; if async, any measure */
 };
 
 #endif

@@ -20,7 +20,7 @@ static size_t least_record_bytes(uint32_t tag)
         sizeof(struct node_record),  sizeof(struct octave_record), sizeof(struct series_record),
         sizeof(struct label_record), sizeof(struct note_record),   sizeof(struct freeze_record),
         sizeof(struct trace_record), sizeof(struct bin_record),    sizeof(struct phase_record),
-        sizeof(struct team_record),
+        sizeof(struct team_record),  sizeof(struct ledger_record),
     };
 
     return tag - RECORD_SITE < COUNT_OF(bytes) ? bytes[tag - RECORD_SITE] : SIZE_MAX;
