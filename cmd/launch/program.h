@@ -9,6 +9,9 @@
 /* Why nothing can be loaded into the program, as a sentence; NULL if nothing stands in the way. */
 const char *program_obstacle(const char *name);
 
+/* What else the user should know about the program, as a sentence; NULL if nothing. It may read much of the file. */
+const char *program_remark(const char *name);
+
 /* Starts it with the signal state that this command was given. Returns its process id, or -errno. */
 pid_t program_start(char *const *arguments, const struct signals *signals);
 
