@@ -8,6 +8,14 @@
 /* A step of several pieces repeats its graph, and past this many nodes each is looked up by its hash. */
 #define MOST_GUESSES 65536
 
+/* So few addresses may well be the same in two graphs. */
+#define LEAST_RECALLED 16
+
+struct guess {
+    uint64_t signature;
+    uint32_t layer;
+};
+
 struct known {
     uint64_t hash; /* 0 for an empty place */
     const lapse_llm_operator *node;
@@ -54,21 +62,37 @@ static struct known *find_known(struct catalogue *catalogue, uint64_t hash, stru
     return known;
 }
 
-static void remember(struct catalogue *catalogue, const struct guess *guess)
+static void remember(struct catalogue *catalogue, const lapse_llm_operator *node, struct guess guess)
 {
     struct guesses *guesses = &catalogue->guesses[catalogue->sort];
-    size_t place = catalogue->place++;
+    size_t place = catalogue->place++, more = 2 * place + 1024;
 
     if (place == guesses->capacity && place < MOST_GUESSES) {
-        struct guess *items = realloc(guesses->items, (2 * place + 1024) * sizeof *items);
+        struct guess *items = realloc(guesses->items, more * sizeof *items);
+        const lapse_llm_operator **nodes = realloc(guesses->nodes, more * sizeof(const lapse_llm_operator *));
 
         guesses->items = items ? items : guesses->items;
-        guesses->capacity = items ? 2 * place + 1024 : place;
+        guesses->nodes = nodes ? nodes : guesses->nodes;
+        guesses->capacity = items && nodes ? more : place;
     }
     if (place < guesses->capacity && place <= guesses->count) {
-        guesses->items[place] = *guess;
+        guesses->items[place] = guess;
+        guesses->nodes[place] = node;
         guesses->count += place == guesses->count;
     }
+}
+
+const lapse_llm_operator *const *catalogue_recall(struct catalogue *catalogue, uint64_t signature, size_t count)
+{
+    const struct guesses *guesses = &catalogue->guesses[catalogue->sort];
+    size_t place = catalogue->place;
+
+    signature += place;
+    if (count < LEAST_RECALLED || place + count > guesses->count || guesses->items[place].signature != signature ||
+        guesses->items[place + count - 1].signature != signature + count - 1)
+        return NULL;
+    catalogue->place += count;
+    return guesses->nodes + place;
 }
 
 static uint32_t layer_before(const struct catalogue *catalogue)
@@ -90,14 +114,15 @@ static const lapse_llm_operator *make_node(const struct description *description
                                                                 .flags = launch ? LAPSE_LAUNCH : 0});
 }
 
-const lapse_llm_operator *catalogue_look_up(struct catalogue *catalogue, const struct ggml_tensor *tensor, bool fused)
+const lapse_llm_operator *catalogue_node(struct catalogue *catalogue, const struct ggml_tensor *tensor, bool fused,
+                                         uint64_t signature)
 {
     int saved_errno = errno;
     const char *name = real.ggml_get_name(tensor);
-    struct guess guess = {.type = real.ggml_op_desc(tensor), .fused = fused};
     uint32_t before = layer_before(catalogue);
     /* A node without a name of its own is known by its layer. */
-    uint64_t hash = hash_on(hash_on((uint64_t)before << 32 | catalogue->sort << 1 | fused, guess.type), name);
+    uint64_t hash =
+        hash_on(hash_on((uint64_t)before << 32 | catalogue->sort << 1 | fused, real.ggml_op_desc(tensor)), name);
     struct known spare = {0}, *known = find_known(catalogue, hash, &spare);
 
     if (!known->node) {
@@ -107,12 +132,10 @@ const lapse_llm_operator *catalogue_look_up(struct catalogue *catalogue, const s
         known->node = make_node(&description, "CPU", false);
         known->layer = description.layer;
     }
-    guess.node = known->node;
-    guess.layer = catalogue->layer = known->layer;
-    memcpy(guess.name, name, sizeof guess.name);
-    remember(catalogue, &guess);
+    catalogue->layer = known->layer;
+    remember(catalogue, known->node, (struct guess){signature + catalogue->place, known->layer});
     errno = saved_errno;
-    return guess.node;
+    return known->node;
 }
 
 const lapse_llm_operator *catalogue_graph(struct catalogue *catalogue, struct ggml_graph *graph, const char *backend,
@@ -139,7 +162,9 @@ const lapse_llm_operator *catalogue_graph(struct catalogue *catalogue, struct gg
 
 void catalogue_free(struct catalogue *catalogue)
 {
-    for (size_t sort = 0; sort < SORTS; sort++)
+    for (size_t sort = 0; sort < SORTS; sort++) {
         free(catalogue->guesses[sort].items);
+        free(catalogue->guesses[sort].nodes);
+    }
     free(catalogue->table);
 }

@@ -3,7 +3,6 @@
 #define LAPSE_LLAMA_CATALOGUE_H
 
 #include <lapse/llm.h>
-#include <string.h>
 
 #include "runtime.h"
 
@@ -15,24 +14,14 @@ enum sort {
     SORTS
 };
 
-/* No version of ggml has had less room for a name. */
-#define NAME_PREFIX_BYTES 32
-
-/* What stood at one place in the last step of a sort. Graphs are made anew, but seldom differ. */
-struct guess {
-    const char *type;
-    const lapse_llm_operator *node;
-    char name[NAME_PREFIX_BYTES];
-    uint32_t layer;
-    bool fused;
-};
-
 /* Starts zeroed. */
 struct catalogue {
     enum sort sort;
     size_t place;
     uint32_t layer; /* of the latest node that was not guessed */
+    /* What stood at each place in the last step of a sort. Graphs are made anew, but seldom differ. */
     struct guesses {
+        const lapse_llm_operator **nodes;
         struct guess *items;
         size_t count, capacity;
     } guesses[SORTS];
@@ -46,21 +35,15 @@ static inline void catalogue_begin_step(struct catalogue *catalogue, enum sort s
     catalogue->place = 0;
 }
 
-const lapse_llm_operator *catalogue_look_up(struct catalogue *catalogue, const struct ggml_tensor *tensor, bool fused);
+/* Call these for the nodes of a step in their order. */
 
-/* Call it for the nodes of a step in their order. */
-static inline const lapse_llm_operator *catalogue_node(struct catalogue *catalogue, const struct ggml_tensor *tensor,
-                                                       bool fused)
-{
-    const struct guesses *guesses = &catalogue->guesses[catalogue->sort];
-    const struct guess *guess = catalogue->place < guesses->count ? &guesses->items[catalogue->place] : NULL;
+/* Returns the operators of the next `count` nodes and moves past them, if the last step had a graph of this signature
+ * there; else NULL. That spares a look at each tensor, which has long left the cache. */
+const lapse_llm_operator *const *catalogue_recall(struct catalogue *catalogue, uint64_t signature, size_t count);
 
-    if (!guess || guess->fused != fused || guess->type != real.ggml_op_desc(tensor) ||
-        memcmp(guess->name, real.ggml_get_name(tensor), NAME_PREFIX_BYTES) != 0)
-        return catalogue_look_up(catalogue, tensor, fused);
-    catalogue->place++;
-    return guess->node;
-}
+/* `signature` is that of its whole graph. */
+const lapse_llm_operator *catalogue_node(struct catalogue *catalogue, const struct ggml_tensor *tensor, bool fused,
+                                         uint64_t signature);
 
 /* For a graph that a backend computes out of sight. */
 const lapse_llm_operator *catalogue_graph(struct catalogue *catalogue, struct ggml_graph *graph, const char *backend,

@@ -101,7 +101,8 @@ static struct visit begin_visit(struct context *context, struct ggml_backend *ha
     context->call.in_backend = true;
     if (!visit.backend->on_host)
         context->call.device = handle;
-    visit.scope = lapse_scope_begin(visit.backend->site);
+    /* The step has its time on the CPU already, and a span is dear when the caches are cold. */
+    visit.scope = visit.backend->is_cpu ? 0 : lapse_scope_begin(visit.backend->site);
     visit.begin_ns = lapse_now_ns();
     return visit;
 }
@@ -112,7 +113,8 @@ static void end_visit(struct visit *visit)
     const struct backend *backend = visit->backend;
     uint64_t ns = lapse_now_ns() - visit->begin_ns;
 
-    lapse_scope_end(visit->scope);
+    if (visit->scope)
+        lapse_scope_end(visit->scope);
     context->call.in_backend = false;
     context->call.cpu_ns += backend->on_host ? ns : 0;
     if (context->call.times_operators && !(backend->is_cpu && real.times_nodes)) {

@@ -286,6 +286,16 @@ static inline void take_work(struct sum *sum, const struct ggml_tensor *tensor, 
     }
 }
 
+/* ggml makes each graph in the same memory, so one that is built alike has its nodes at the same addresses. */
+static uint64_t signature_of(const struct log *log, size_t nodes)
+{
+    uint64_t signature = nodes;
+
+    for (const struct entry *entry = log->entries; entry < log->end; entry++)
+        signature = (signature << 7 | signature >> 57) + (uintptr_t)entry->tensor * UINT64_C(0x9e3779b97f4a7c15);
+    return signature;
+}
+
 /* A node lasts from its start on the first thread to the next node's. */
 static void add_nodes(lapse_llm *llm, struct catalogue *catalogue, const struct crew *crew, uint64_t end_ticks)
 {
@@ -294,6 +304,9 @@ static void add_nodes(lapse_llm *llm, struct catalogue *catalogue, const struct 
     lapse_llm_run runs[RUNS_AT_ONCE];
     uint64_t work_ns[2 * MOST_MEMBERS];
     size_t count = 0;
+    uint64_t signature = signature_of(lead, crew->nodes);
+    const lapse_llm_operator *const *recalled =
+        catalogue_recall(catalogue, signature, (size_t)(lead->end - lead->entries));
 
     open_logs(&sum, crew, end_ticks);
     for (const struct entry *entry = lead->entries; entry < lead->end; entry++) {
@@ -305,8 +318,9 @@ static void add_nodes(lapse_llm *llm, struct catalogue *catalogue, const struct 
             *work = ns;
         else
             take_work(&sum, entry->tensor, work);
-        runs[count++] = (lapse_llm_run){catalogue_node(catalogue, entry->tensor, entry->fused), ns,
-                                        sum.blind ? NULL : work, sum.members};
+        runs[count++] =
+            (lapse_llm_run){recalled ? *recalled++ : catalogue_node(catalogue, entry->tensor, entry->fused, signature),
+                            ns, sum.blind ? NULL : work, sum.members};
         if (last || count == RUNS_AT_ONCE || (count + 1) * sum.members > sizeof work_ns / sizeof *work_ns) {
             lapse_llm_add_runs(llm, runs, count);
             count = 0;

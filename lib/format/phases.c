@@ -97,7 +97,7 @@ void seal_ledger(struct sealer *sealer, const struct ledger_record *ledger)
     if (path == 0 || (site && !names_have_site(sealer, site)) ||
         peek(ledger->reset_ns) < sealer->view->control.reset_ns)
         return;
-    load_fence(); /* with the store_fence() in ledger_find_slowly() */
+    load_fence(); /* with the store_fence() in ledger_find() */
     for (size_t field = 0; field < LEDGER_FIELDS; field++)
         any |= fields[field] = peek(ledger->fields[field]);
     if (!any)

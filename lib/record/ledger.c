@@ -4,6 +4,17 @@
 #include "record/publish.h"
 #include "record/steps.h"
 
+struct ledger {
+    struct link link;
+    struct ledger_record *record;
+    uint64_t reset_ns;
+};
+
+static struct link ledger_link(const struct lapse_path *path, const struct lapse_site *site)
+{
+    return (struct link){.owner = path, .key = site, .hash = ~salt_of(path->id) + (site ? site->id : 0)};
+}
+
 static struct ledger *add_ledger(struct thread *thread, const struct lapse_path *path, struct lapse_site *site)
 {
     bool named = path_publish(thread, path) && (!site || site_publish(thread, site));
@@ -22,11 +33,13 @@ static struct ledger *add_ledger(struct thread *thread, const struct lapse_path 
     return ledger;
 }
 
-struct ledger_record *ledger_find_slowly(struct thread *thread, const struct lapse_path *path, struct lapse_site *site)
+struct ledger_record *ledger_find(struct thread *thread, const struct lapse_path *path, struct lapse_site *site)
 {
     struct link link = ledger_link(path, site);
     struct ledger *ledger = index_find(&thread->index, link.owner, link.key, link.hash);
 
+    if (ledger && ledger->reset_ns == thread->reset_ns)
+        return ledger->record;
     ledger = ledger ? ledger : add_ledger(thread, path, site);
     if (!ledger) {
         process_count_dropped(1);

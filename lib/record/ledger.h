@@ -4,33 +4,12 @@
 
 #include "record/thread.h"
 
-struct ledger {
-    struct link link;
-    struct ledger_record *record;
-    uint64_t reset_ns;
-};
-
-struct ledger_record *ledger_find_slowly(struct thread *thread, const struct lapse_path *path, struct lapse_site *site);
-
-ALWAYS_INLINE struct link ledger_link(const struct lapse_path *path, const struct lapse_site *site)
-{
-    return (struct link){.owner = path, .key = site, .hash = ~salt_of(path->id) + (site ? site->id : 0)};
-}
-
 /* This thread's sums for a path and a site, which may be NULL. Returns NULL without memory, and counts one dropped. */
-ALWAYS_INLINE struct ledger_record *ledger_find(struct thread *thread, const struct lapse_path *path,
-                                                struct lapse_site *site)
-{
-    struct link link = ledger_link(path, site);
-    const struct ledger *ledger = index_find(&thread->index, link.owner, link.key, link.hash);
+struct ledger_record *ledger_find(struct thread *thread, const struct lapse_path *path, struct lapse_site *site);
 
-    return likely(ledger && ledger->reset_ns == thread->reset_ns) ? ledger->record
-                                                                  : ledger_find_slowly(thread, path, site);
-}
-
-ALWAYS_INLINE void ledger_raise_most(struct ledger_record *ledger, uint64_t value)
+static inline void ledger_raise_most(struct ledger_record *ledger, uint64_t value)
 {
-    if (unlikely(value > own(ledger->fields[LEDGER_MOST])))
+    if (value > own(ledger->fields[LEDGER_MOST]))
         poke(ledger->fields[LEDGER_MOST], value);
 }
 

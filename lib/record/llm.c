@@ -5,6 +5,7 @@
 #include "record/hot.h"
 #include "record/keep.h"
 #include "record/ledger.h"
+#include "record/operators.h"
 #include "record/publish.h"
 
 /* Results that lie untaken for this long were not waited for by any request, so the next prompt's clock starts anew. */
@@ -36,10 +37,12 @@ struct lapse_llm {
     uint32_t cell, listed_count;
     const struct lapse_path *cell_path, *measures[LLM_MEASURES];
     struct lapse_site *cpu_gauge, *calls[LLM_KINDS], *waits[LLM_KINDS];
+    size_t runs_added;
     /* Pages of these are touched only as far as they are used. */
     struct sequence sequences[LAPSE_LLM_MAX_SEQUENCES];
     uint16_t listed[LAPSE_LLM_MAX_SEQUENCES]; /* those whose prompts may have ended with the results not yet taken */
     lapse_llm_part parts[2][LAPSE_LLM_MAX_SEQUENCES];
+    struct shortcuts operators[LLM_KINDS];
 };
 
 static void make_sites(lapse_llm *llm, const struct lapse_path *model, enum llm_measure measure)
@@ -223,6 +226,7 @@ void llm_begin(lapse_llm *llm, const lapse_llm_part *parts, size_t count)
 
     describe(step, parts, parts ? count : 0);
     step->state = STEP_IN_CALL;
+    llm->runs_added = 0;
     llm->scope = hot_calls.scope_begin(llm->calls[step->kind]);
     step->recorded = !current_thread->paused;
     step->begin_ns = clock_now_ns();
@@ -316,48 +320,18 @@ void llm_free(lapse_llm *llm)
     pages_unmap(llm, sizeof *llm);
 }
 
-ALWAYS_INLINE void add_run(struct ledger_record *ledger, const lapse_llm_run *run)
-{
-    uint64_t slowest_ns = 0, work_ns = 0, finished = run->work_ns ? 0 : run->threads;
-
-    for (uint64_t member = 0; run->work_ns && member < run->threads; member++) {
-        if (run->work_ns[member] != UINT64_MAX) {
-            uint64_t ns = LESSER(run->work_ns[member], run->elapsed_ns);
-
-            slowest_ns = GREATER(slowest_ns, ns);
-            work_ns += ns;
-            finished++;
-        }
-    }
-    owner_add(ledger->fields[OPERATOR_ELAPSED_NS], run->elapsed_ns);
-    owner_add(ledger->fields[OPERATOR_FINISHED], finished);
-    if (likely(run->work_ns && run->threads > 0)) {
-        owner_add(ledger->fields[OPERATOR_SLOWEST_NS], slowest_ns);
-        owner_add(ledger->fields[OPERATOR_WORK_NS], work_ns);
-        owner_add(ledger->fields[OPERATOR_WAITED_NS], run->elapsed_ns * finished - work_ns);
-    } else {
-        owner_add(ledger->fields[OPERATOR_BLIND_RUNS], 1);
-    }
-    ledger_raise_most(ledger, run->threads);
-    owner_add(ledger->fields[OPERATOR_RUNS], 1);
-}
-
 void llm_add_runs(lapse_llm *llm, const lapse_llm_run *runs, size_t count)
 {
     KEEP_ERRNO;
     struct thread *thread = llm->call->state == STEP_IN_CALL ? thread_enter() : NULL;
-    const struct lapse_path *path = llm->measures[llm->call->kind];
 
     if (!thread) {
         process_count_dropped((int64_t)count);
         return;
     }
-    for (size_t index = 0; llm->call->recorded && !thread->paused && index < count; index++) {
-        struct lapse_site *site = runs[index].node ? (struct lapse_site *)runs[index].node : &site_other;
-        struct ledger_record *ledger = ledger_find(thread, path, site);
-
-        if (likely(ledger))
-            add_run(ledger, &runs[index]);
-    }
+    if (llm->call->recorded && !thread->paused)
+        operators_add(thread, &llm->operators[llm->call->kind], llm->measures[llm->call->kind], llm->runs_added, runs,
+                      count);
+    llm->runs_added += count;
     thread_leave(thread);
 }

@@ -10,8 +10,6 @@ void llm_begin(lapse_llm *llm, const lapse_llm_part *parts, size_t count);
 void llm_end(lapse_llm *llm, lapse_llm_outcome outcome, uint64_t cpu_ns);
 void llm_wait(lapse_llm *llm);
 void llm_ready(lapse_llm *llm);
-
-/* An operator is a site: its name is the role, its category the type, its file the shape and its unit the backend. */
 void llm_add_runs(lapse_llm *llm, const lapse_llm_run *runs, size_t count);
 
 #endif

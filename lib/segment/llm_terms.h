@@ -57,9 +57,9 @@ enum operator_field {
     OPERATOR_ELAPSED_NS,
     OPERATOR_SLOWEST_NS,
     OPERATOR_WORK_NS,
-    OPERATOR_WAITED_NS,
     OPERATOR_FINISHED,
-    OPERATOR_BLIND_RUNS, /* in which work could not be told from waiting; they add to none of the three times above */
+    OPERATOR_WAITED_NS,  /* one thread alone needs nothing from here on, which lies in another cache line */
+    OPERATOR_BLIND_RUNS, /* in which work could not be told from waiting; they add only to the elapsed time */
     OPERATOR_MOST_THREADS,
 };
 

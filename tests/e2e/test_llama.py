@@ -80,7 +80,7 @@ def test_the_text_is_unchanged_and_the_totals_are_llamas_own(lab, llama, operato
     assert model["first_token"]["total_ns"] == model["prefill"]["total_ns"]
     assert model["between_tokens"]["total_ns"] > model["decode"]["total_ns"] >= model["decode"]["cpu_ns"] > 0
     assert bool(model["decode"]["operators"]) == operators
-    assert lab.report().counts["decode/CPU"] == 11
+    assert lab.report().counts["decode"] == 11
 
 
 def test_a_text_programs_warm_up_is_set_aside_and_its_prompt_may_come_in_pieces(lab, llama):
@@ -226,7 +226,7 @@ def test_operators_have_roles_layers_shapes_and_waiting(lab, llama, runtime):
     assert len(totals) == 1 and totals.pop() < decode["cpu_ns"]
     assert ("RMS_NORM+MUL" in [row["type"] for row in decode["by_type"]]) == (llama.build == "9222")
     assert "Operators in decode steps" in lab.text()
-    assert set(lab.report().counts) == {"prefill", "prefill/CPU", "decode", "decode/CPU"}
+    assert set(lab.report().counts) == {"prefill", "decode"}
 
 
 def test_blas_counts_as_time_on_the_cpu_and_has_a_row_for_each_call(lab, llama):

@@ -2,10 +2,13 @@
 #include <lapse/llm.h>
 
 #include "fixture.h"
+#include "format/drain.h"
+#include "format/seal.h"
 #include "format/writer.h"
 #include "profile/llm_log.h"
 #include "profile/operators.h"
 #include "profile/reduce.h"
+#include "record/process.h"
 
 #define MS NS_PER_MS
 #define PROMPT_END (LAPSE_LLM_PROMPT | LAPSE_LLM_OUTPUT)
@@ -23,6 +26,21 @@ static const struct llm_model *model_in(struct buffer image)
     assert_int_equal(inference_count(&inference), 1);
     assert_reportable(&profile);
     return inference_model(&inference, 0);
+}
+
+/* With the kept steps. */
+static struct buffer drained_image(void)
+{
+    struct buffer image = {0};
+    struct segment_view view;
+
+    assert_int_equal(view_of_own(&view, &this_process->segment), 0);
+    image_begin(&image, 1);
+    drain_seal(&image, &view);
+    assert_int_equal(seal_view(&image, &view), 0);
+    image_end(&image);
+    view_close(&view);
+    return image;
 }
 
 static const struct sums *sums_of(const struct llm_model *model, enum llm_measure measure)
@@ -77,6 +95,7 @@ TEST(four_sequences_give_the_rates_and_shares_worked_out_by_hand)
     assert_int_equal(sums_of(model, LLM_BETWEEN_TOKENS)->total_ns, 4 * (20 * MS + 22 * MS));
     assert_int_equal(tree_row("decode").work, 8);
     assert_int_equal(tree_size(), 3);
+    model_in(drained_image());
     assert_int_equal(llm_log_read(&log, &profile, 2), 0);
     assert_int_equal(BUFFER_COUNT(&log, struct llm_step), 2);
     assert_int_equal(BUFFER_ITEMS(&log, struct llm_step)[0].cpu_ns, 14 * MS);
@@ -187,7 +206,7 @@ static void check_operators(const struct llm_model *model)
     assert_int_equal(BUFFER_COUNT(&rows, struct operator_row), 1);
 
     const struct operator_row *row = BUFFER_ITEMS(&rows, struct operator_row);
-    const uint64_t expected[] = {4, 100 + 50 + 30 + 20, 90 + 50, 90 + 10 + 20 + 50, 180 + 0, 3 + 1 + 3, 2, 3};
+    const uint64_t expected[] = {4, 100 + 50 + 30 + 20, 90 + 50, 90 + 10 + 20 + 50, 3 + 1 + 3, 180 + 0, 2, 3};
 
     assert_memory_equal(row->fields, expected, sizeof expected);
     assert_int_equal(row->mean_slowest_ns, 70);
