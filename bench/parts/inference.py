@@ -60,9 +60,9 @@ def llama_cost() -> None:
             decode = recorded_model()["decode"]
             visits = sum(row["finished"] for row in decode["by_type"]) / decode["count"]
             callback_ns = statistics.median(added_ns(program + ["callback"])[1])
-            print(f"{build.name}, {threads} thread(s), {token_ns / 1000:.0f} us and {visits / threads:.0f} nodes a token")
+            print(f"{build.name}, {threads} thread(s), {token_ns / 1000:.0f} us, {visits / threads:.0f} nodes a token")
             print(f"  tokens: {median_with_interval([ns / 1000 for ns in tokens], ' us')}; target 2 us")
-            print(f"  operators, each node and thread: {median_with_interval([ns / visits for ns in operators], ' ns')};"
+            print(f"  operators, a node and thread: {median_with_interval([ns / visits for ns in operators], ' ns')};"
                   " target 50 ns")
             print(f"  that is {statistics.median(operators) / callback_ns:.2f} of the evaluation callback's "
                   f"{callback_ns / 1000:.0f} us; target 0.33", flush=True)

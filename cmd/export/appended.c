@@ -10,6 +10,9 @@
 
 #define MOST_BYTES ((size_t)256 << 20)
 #define MOST_ATTEMPTS 10000
+#define MOST_TITLE_LINES 64
+#define MOST_COLUMNS 256
+#define NOT_OURS SIZE_MAX
 
 /* How a file is written. */
 struct dialect {
@@ -22,6 +25,8 @@ struct dialect {
 struct table_file {
     struct buffer bytes;
     struct dialect dialect;
+    size_t width;                 /* up to the last of our columns */
+    size_t columns[MOST_COLUMNS]; /* which of ours each is */
 };
 
 static size_t unit_count(const struct table_file *file)
@@ -67,43 +72,75 @@ static struct dialect encoding_of(const struct buffer *bytes)
     return dialect;
 }
 
-/* Steps over `word` in any letter case, and the quotes and spaces around it. */
-static bool take_word(const struct table_file *file, size_t *at, const char *word, size_t length)
+/* Returns cell `index` of a line of ours, or NULL past its end. */
+static const char *our_cell(const char *line, size_t index, size_t *length)
 {
-    while (is_among(unit_at(file, *at), "\" "))
-        ++*at;
-    for (size_t index = 0; index < length; index++)
-        if (tolower((unsigned char)unit_at(file, (*at)++)) != tolower((unsigned char)word[index]))
-            return false;
-    while (is_among(unit_at(file, *at), "\" "))
-        ++*at;
-    return true;
+    for (;; line += *length + 1) {
+        *length = strcspn(line, ",\n");
+        if (index-- == 0)
+            return line;
+        if (line[*length] != ',')
+            return NULL;
+    }
 }
 
-/* Columns of the user's own may follow ours. Leaves `at` at the end of the line. */
-static bool take_header(struct table_file *file, size_t *at, const char *header)
+/* In any letter case, and with any quotes and spaces around it. */
+static bool cell_is(const struct table_file *file, size_t from, size_t to, const char *name, size_t length)
 {
-    size_t after_hint = *at;
+    while (from < to && is_among(unit_at(file, from), "\" "))
+        from++;
+    while (from < to && is_among(unit_at(file, to - 1), "\" "))
+        to--;
+    for (size_t at = 0; to - from == length && at < length; at++)
+        if (tolower((unsigned char)unit_at(file, from + at)) != tolower((unsigned char)name[at]))
+            return false;
+    return to - from == length;
+}
 
-    /* Excel's line that names the separator. */
-    if (take_word(file, &after_hint, "sep=", strlen("sep=")))
-        for (*at = after_hint + 1; is_among(unit_at(file, *at), "\"\r\n");)
-            ++*at;
-    for (size_t length;; header += length + 1) {
-        length = strcspn(header, ",\n");
-        if (!take_word(file, at, header, length))
-            return false;
-        if (header[length] == '\n')
-            break;
-        file->dialect.separator = unit_at(file, (*at)++);
-        if (!is_among(file->dialect.separator, ",;\t|"))
-            return false;
+static size_t line_end(const struct table_file *file, size_t at)
+{
+    while (at < unit_count(file) && !is_among(unit_at(file, at), "\r\n"))
+        at++;
+    return at;
+}
+
+/* Whether the line has each of our columns, in any order and among others. */
+static bool match_header(struct table_file *file, size_t at, const char *header)
+{
+    size_t end = line_end(file, at), length;
+    uint64_t found = 0;
+
+    for (size_t column = 0; column < MOST_COLUMNS && at <= end; column++, at++) {
+        size_t from = at;
+        const char *name;
+
+        for (bool quoted = false; at < end && (quoted || unit_at(file, at) != file->dialect.separator); at++)
+            quoted ^= unit_at(file, at) == '"';
+        file->columns[column] = NOT_OURS;
+        for (size_t ours = 0; (name = our_cell(header, ours, &length)); ours++) {
+            if (!(found >> ours & 1) && cell_is(file, from, at, name, length)) {
+                file->columns[column] = ours;
+                file->width = column + 1;
+                found |= UINT64_C(1) << ours;
+            }
+        }
     }
-    if (unit_at(file, *at) && !is_among(unit_at(file, *at), "\r\n") && unit_at(file, *at) != file->dialect.separator)
-        return false;
-    while (*at < unit_count(file) && !is_among(unit_at(file, *at), "\r\n"))
-        ++*at;
-    return true;
+    return !our_cell(header, (size_t)__builtin_ctzll(~found), &length);
+}
+
+/* A title may stand above it. Leaves `at` at the end of its line. */
+static bool find_header(struct table_file *file, size_t *at, const char *header)
+{
+    for (int line = 0; line < 2 * MOST_TITLE_LINES && *at < unit_count(file); line++, *at = line_end(file, *at) + 1) {
+        for (const char *separator = ",;\t|"; *separator; separator++) {
+            file->dialect.separator = *separator;
+            if (match_header(file, *at, header)) {
+                *at = line_end(file, *at);
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 /* By the last number that has a fraction; with none, semicolons go with commas. */
@@ -133,23 +170,23 @@ static void put_units(struct table_file *file, const char *text, size_t length)
     }
 }
 
-static void put_lines(struct table_file *file, const char *lines)
+static void put_rows(struct table_file *file, const char *rows)
 {
     const struct dialect *dialect = &file->dialect;
 
-    for (size_t length; *lines; lines += length + 1) {
-        length = strcspn(lines, ",\n");
+    for (; *rows; rows = strchr(rows, '\n') + 1) {
+        for (size_t column = 0; column < file->width; column++) {
+            size_t length = 0;
+            const char *cell = our_cell(rows, file->columns[column], &length);
+            size_t quotes = cell && dialect->point == dialect->separator && memchr(cell, '.', length);
 
-        size_t quotes = dialect->point == dialect->separator && memchr(lines, '.', length);
-
-        put_units(file, "\"", quotes);
-        for (size_t at = 0; at < length; at++)
-            put_units(file, lines[at] == '.' ? &dialect->point : &lines[at], 1);
-        put_units(file, "\"", quotes);
-        if (lines[length] == ',')
-            put_units(file, &dialect->separator, 1);
-        else
-            put_units(file, dialect->line_end, strlen(dialect->line_end));
+            put_units(file, &dialect->separator, column > 0);
+            put_units(file, "\"", quotes);
+            for (size_t at = 0; cell && at < length; at++)
+                put_units(file, cell[at] == '.' ? &dialect->point : &cell[at], 1);
+            put_units(file, "\"", quotes);
+        }
+        put_units(file, dialect->line_end, strlen(dialect->line_end));
     }
 }
 
@@ -163,11 +200,10 @@ static bool add_rows(struct table_file *file, const char *header, const char *ro
         at++;
     if (at == unit_count(file)) {
         file->bytes.length = file->dialect.start;
-        put_lines(file, header);
-        put_lines(file, rows);
-        return true;
+        put_units(file, header, strlen(header));
     }
-    if (!take_header(file, &at, header))
+    at = 0;
+    if (!find_header(file, &at, header))
         return false;
     if (unit_at(file, at) == '\r')
         file->dialect.line_end = unit_at(file, at + 1) == '\n' ? "\r\n" : "\r";
@@ -182,7 +218,7 @@ static bool add_rows(struct table_file *file, const char *header, const char *ro
         end++;
     file->bytes.length = file->dialect.start + end * file->dialect.unit_bytes;
     put_units(file, file->dialect.line_end, strlen(file->dialect.line_end));
-    put_lines(file, rows);
+    put_rows(file, rows);
     return true;
 }
 
@@ -228,7 +264,7 @@ bool appended_add(const char *path, const char *header, const char *rows)
     bool fits = error || add_rows(&file, header, rows);
 
     if (!fits)
-        cli_say("'%s' does not start with the header '%.*s', so nothing was added; name another file with -o", path,
+        cli_say("'%s' lacks the header '%.*s', so nothing was added; name another file with -o", path,
                 (int)strlen(header) - 1, header);
     else if (!error)
         error = to_stdout ? file_write(STDOUT_FILENO, file.bytes.bytes, file.bytes.length) : replace(path, &file.bytes);

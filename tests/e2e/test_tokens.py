@@ -71,6 +71,8 @@ def test_new_rows_follow_what_a_spreadsheet_made_of_the_file(lab, model):
         ("utf-8", "sep=;\r\n" + HEADER.replace(",", ";") + "\r\n4;Decode;200;0,75\r\n", f"{german}\r\n"),
         ("utf-8", HEADER.replace(",", ";") + "\n4;Decode;200;0.75\n", ";".join(row) + "\n"),
         ("utf-16", HEADER.replace(",", "\t") + "\r\n4\tDecode\t200\t0.75\r\n", "\t".join(row) + "\r\n"),
+        ("utf-8", f"Results, March\n\n{HEADER}\n", f"{plain}\n"),
+        ("utf-8", 'mode,"host, gpu",CPU-latency-ratio,throughput,batchsize\n', f"Decode,,{row[3]},{row[2]},1\n"),
         ("utf-8-sig", "", f"{HEADER}\n{plain}\n"),
     ]:
         (lab.folder / "batch.csv").write_bytes(before.encode(encoding))
@@ -84,7 +86,7 @@ def test_new_rows_follow_what_a_spreadsheet_made_of_the_file(lab, model):
 def test_another_header_or_a_failed_write_is_an_error_and_loses_nothing(lab, model):
     older = "batchsize,throughput,CPU-latency-ratio\n4,200.0,0.75\n"
     (lab.folder / "batch.csv").write_text(older)
-    assert f"does not start with the header '{HEADER}'" in export(lab, "batch-csv", status=1).stderr
+    assert f"lacks the header '{HEADER}'" in export(lab, "batch-csv", status=1).stderr
     assert (lab.folder / "batch.csv").read_text() == older
     for name in "batch-csv", "token-csv":
         assert "No such file" in export(lab, name, "-o", "absent/out.csv", status=1).stderr
