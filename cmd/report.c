@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "cli.h"
+#include "export/sink.h"
+#include "html/html.h"
 #include "inputs.h"
 #include "profile/summary.h"
 #include "report/units.h"
@@ -22,11 +24,13 @@ static const char help[] = "Usage: lapse report [OPTIONS] FILE... | PID\n\n"
                            "  --depth N          only the top N levels\n"
                            "  --limit N          only the N costliest rows\n"
                            "  --wide             every column and label, and names in full\n"
-                           "  --json             for scripts; times are integer nanoseconds\n\n"
+                           "  --json             for scripts; times are integer nanoseconds\n"
+                           "  --html FILE        one page with findings and charts, which opens offline\n\n"
                            "Examples:\n"
                            "  lapse report solver.lapse\n"
                            "  lapse report --flat --sort p99 --limit 10 solver.lapse\n"
                            "  lapse report --by thread --filter 'Kokkos*dot*' solver.lapse\n"
+                           "  lapse report --html solver.html solver.lapse\n"
                            "  lapse report --json solver.lapse | jq '.spans[] | {path, total_ns}'\n";
 
 static struct grid_choice read_grid(const char *from, const char *to, const char *bin, const char *bins)
@@ -60,7 +64,28 @@ static bool has_timeline(const struct profile *profile, const struct report_opti
     return false;
 }
 
-static struct report_options read_options(char **arguments)
+static bool is_profile(const char *path)
+{
+    char start[FILE_MAGIC_BYTES + 1];
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           file_read_text(path, start, sizeof start) == FILE_MAGIC_BYTES && reader_recognises(start, FILE_MAGIC_BYTES);
+}
+
+static void check_page_options(const char *path, const struct cli_option *known)
+{
+    static const char *const allowed[] = {"html", "filter", "depth", "limit", "from", "to", NULL};
+
+    if (is_profile(path))
+        cli_misuse(&report_command, "--html takes the page to write, but '%s' is a profile; try: --html page.html %s",
+                   path, cli_shell_word(path));
+    for (; known->name; known++)
+        if ((known->flag ? *known->flag : *known->value != NULL) && word_index(known->name, allowed) < 0)
+            cli_misuse(&report_command, "--%s does not go with --html, whose page has every view", known->name);
+}
+
+static struct report_options read_options(char **arguments, const char **page_path)
 {
     static const char *const sort_keys[] = {"total", "self", "count", "mean", "p50", "p99", "max", "name", NULL};
     static const char *const groups[] = {"thread", "rank", "phase", NULL};
@@ -84,10 +109,13 @@ static struct report_options read_options(char **arguments)
         {"misses", .flag = &options.misses},
         {"wide", .flag = &options.wide},
         {"json", .flag = &options.json},
+        {"html", .value = page_path},
         {0},
     };
 
     cli_parse(&report_command, arguments, known, false);
+    if (*page_path)
+        check_page_options(*page_path, known);
     if (!arguments[0])
         cli_misuse(&report_command, "report needs a file, such as the one that `lapse run` wrote");
     if (tree && options.selection.flat)
@@ -111,18 +139,40 @@ static struct report_options read_options(char **arguments)
     return options;
 }
 
-static int report(char **arguments)
+static bool write_page(const char *path, const struct profile *profile, const struct report_options *options)
 {
-    struct report_options options = read_options(arguments);
-    struct inputs inputs = {0};
-    bool loaded = inputs_load(&inputs, arguments) && (!options.timeline || has_timeline(&inputs.profile, &options));
-    int error = loaded ? report_write(stdout, &inputs.profile, &options) : 0;
+    int error = strcmp(path, "-") == 0 ? 0 : output_check(path);
+    struct sink sink;
+
+    if (error)
+        cli_say("cannot write '%s': %s; name another file with --html", path, strerror(-error));
+    if (error || !sink_open(&sink, path))
+        return false;
+    sink.error = html_page(&sink.out, profile, options, NULL);
+    return sink_close(&sink);
+}
+
+static bool print_report(const struct profile *profile, const struct report_options *options)
+{
+    int error = report_write(stdout, profile, options);
 
     if (error)
         cli_say("cannot write the report: %s", strerror(-error));
+    return !error;
+}
+
+static int report(char **arguments)
+{
+    const char *page_path = NULL;
+    struct report_options options = read_options(arguments, &page_path);
+    struct inputs inputs = {0};
+    bool written =
+        inputs_load(&inputs, arguments) && (!options.timeline || has_timeline(&inputs.profile, &options)) &&
+        (page_path ? write_page(page_path, &inputs.profile, &options) : print_report(&inputs.profile, &options));
+
     inputs_free(&inputs);
-    return loaded && !error && !inputs.damaged ? 0 : STATUS_FAILED;
+    return written && !inputs.damaged ? 0 : STATUS_FAILED;
 }
 
 const struct command report_command = {
-    .name = "report", .summary = "show a profile as a tree, a list or JSON", .help = help, .run = report};
+    .name = "report", .summary = "show a profile as a tree, a list, JSON or a web page", .help = help, .run = report};

@@ -16,6 +16,6 @@ if(NOT LAPSE_MICROHTTPD_WORKS)
 endif()
 
 lapse_companion(serve
-    address.c exposition.c gather.c history.c hosts.c http.c labels.c limit.c listener.c main.c routes.c scrape.c)
+    address.c exposition.c gather.c history.c hosts.c http.c labels.c limit.c listener.c main.c page.c routes.c scrape.c)
 target_include_directories(lapse_serve SYSTEM PRIVATE "${LAPSE_MICROHTTPD_INCLUDE_DIR}")
-target_link_libraries(lapse_serve PRIVATE "${LAPSE_MICROHTTPD_LIBRARY}")
+target_link_libraries(lapse_serve PRIVATE lapse_html "${LAPSE_MICROHTTPD_LIBRARY}")

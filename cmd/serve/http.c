@@ -1,12 +1,14 @@
 #include "serve/http.h"
 
 #include <microhttpd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "serve/routes.h"
 
 #define MOST_CONNECTIONS 32U
+#define MOST_PID_DIGITS 9
 #define CONNECTION_BYTES ((size_t)16 << 10) /* the request's line and headers must fit in this */
 #define HTTP_CONTENT_TOO_LARGE 413          /* libmicrohttpd has renamed it twice */
 
@@ -55,10 +57,20 @@ static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status
     return respond(connection, status, PLAIN_TEXT, reason);
 }
 
-static enum MHD_Result serve_route(struct server *server, struct MHD_Connection *connection, const struct route *route)
+/* False if it is there, but no process id. */
+static bool read_chosen_pid(struct MHD_Connection *connection, uint32_t *pid)
+{
+    const char *text = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "pid");
+
+    *pid = text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    return !text || (*pid > 0 && strlen(text) <= MOST_PID_DIGITS && !text[strspn(text, "0123456789")]);
+}
+
+static enum MHD_Result serve_route(const struct request *request, struct MHD_Connection *connection,
+                                   const struct route *route)
 {
     struct buffer body = {0};
-    int error = route->write(&server->scraper, &body);
+    int error = route->write(request, &body);
     const char *text = buffer_text(&body);
     enum MHD_Result result = MHD_NO;
 
@@ -80,6 +92,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 {
     struct server *server = context;
     const struct route *route = route_find(path);
+    struct request request = {.scraper = &server->scraper};
     struct headers headers = {0};
 
     (void)version, (void)upload, (void)upload_bytes, (void)request_state;
@@ -94,8 +107,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     if (headers.announce_body)
         return refuse(connection, HTTP_CONTENT_TOO_LARGE, "a request may have no body\n");
     if (!route)
-        return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page; try /metrics\n");
-    return serve_route(server, connection, route);
+        return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such page; try / or /metrics\n");
+    if (!read_chosen_pid(connection, &request.chosen_pid))
+        return refuse(connection, MHD_HTTP_BAD_REQUEST, "pid must be the id of a process\n");
+    return serve_route(&request, connection, route);
 }
 
 bool http_start(struct server *server, int listening_fd)

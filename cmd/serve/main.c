@@ -17,7 +17,7 @@
 
 static const char help[] =
     "Usage: lapse serve [OPTIONS] [PID]\n\n"
-    "Offers the figures of running programs to Prometheus, at /metrics, until Ctrl-C.\n"
+    "Shows running programs to a browser, at /, and to Prometheus, at /metrics, until Ctrl-C.\n"
     "With a PID, those of that process and all under it; without, those of all your programs.\n\n"
     "  --listen [ADDRESS:]PORT   where to listen; the default is " DEFAULT_HOST ":" DEFAULT_PORT "\n"
     "  -p, --port PORT           the port alone; 0 picks a free one\n"
@@ -122,7 +122,7 @@ static int serve_until_signal(struct server *server, const struct listener *list
         cli_say("libmicrohttpd cannot start its server: %s", strerror(errno));
         return STATUS_FAILED;
     }
-    cli_print("http://%s/metrics", listener->authority);
+    cli_print("http://%s/", listener->authority);
 
     int status = cli_finish(0);
 

@@ -2,16 +2,27 @@
 
 #include <string.h>
 
-static int write_front_page(struct scraper *scraper, struct buffer *body)
+#include "serve/page.h"
+
+static int write_page(const struct request *request, struct buffer *body)
 {
-    (void)scraper;
-    buffer_add(body, "lapse " LAPSE_VERSION "\n\nThe figures for Prometheus are at /metrics\n");
-    return body->failed ? -ENOMEM : 0;
+    return page_now(body, request->scraper->pid, request->chosen_pid, html_page);
+}
+
+static int write_page_data(const struct request *request, struct buffer *body)
+{
+    return page_now(body, request->scraper->pid, request->chosen_pid, html_data);
+}
+
+static int write_metrics(const struct request *request, struct buffer *body)
+{
+    return scrape(request->scraper, body);
 }
 
 static const struct route routes[] = {
-    {"/", PLAIN_TEXT, write_front_page},
-    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", scrape},
+    {"/", "text/html; charset=utf-8", write_page},
+    {"/page-data", "application/json", write_page_data}, /* for the page alone, so not permanent */
+    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", write_metrics},
 };
 
 const struct route *route_find(const char *path)

@@ -6,9 +6,14 @@
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
+struct request {
+    struct scraper *scraper;
+    uint32_t chosen_pid; /* from ?pid=, or 0 */
+};
+
 struct route {
     const char *path, *content_type;
-    int (*write)(struct scraper *scraper, struct buffer *body); /* returns 0 or -errno */
+    int (*write)(const struct request *request, struct buffer *body); /* returns 0 or -errno */
 };
 
 /* NULL if there is no such page. */

@@ -3,14 +3,12 @@
 #include "profile/trace.h"
 
 #define PS_PER_NS 1000
-#define NOT_LAUNCHED (NO_INDEX - 1)
 
 static const struct profile_run *run_of(const struct profile *profile, const struct profile_process *process)
 {
-    for (size_t index = 0; index < PROFILE_COUNT(profile, runs, run); index++)
-        if (PROFILE_ITEMS(profile, runs, run)[index].id == process->run_id)
-            return &PROFILE_ITEMS(profile, runs, run)[index];
-    return NULL;
+    uint32_t index = map_get(&profile->run_ids, process->run_id);
+
+    return index == NO_INDEX ? NULL : &PROFILE_ITEMS(profile, runs, run)[index];
 }
 
 static uint64_t end_of(const struct life *life)
@@ -79,29 +77,26 @@ static bool is_more_telling(const struct life *life, const struct life *shown)
 static int summarise_lives(struct summary *summary, const struct profile *profile)
 {
     struct buffer lives = {0};
-    struct map runs = {0};
+    struct map unlaunched = {0}; /* the ids of runs that no launcher saw */
     const struct life *launched = NULL, *last = NULL, *of_ranks = NULL;
 
     for (size_t index = 0; index < PROFILE_COUNT(profile, runs, run); index++) {
         const struct profile_run *run = &PROFILE_ITEMS(profile, runs, run)[index];
 
         buffer_append(&lives, &run->life, sizeof run->life);
-        map_set(&runs, run->id, (uint32_t)index);
         launched = is_more_telling(&run->life, launched) ? &run->life : launched;
     }
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, processes, process); index++) {
         const struct profile_process *process = profile_process_at(profile, index);
         struct life life = process->life;
-        uint32_t run = map_get(&runs, process->run_id);
+        const struct profile_run *run = run_of(profile, process);
 
-        if (run < NOT_LAUNCHED) {
-            const struct life *seen = &PROFILE_ITEMS(profile, runs, run)[run].life;
-
+        if (run) {
             /* The launcher counted its CPU time, and for its own child the wall time too. */
             life.cpu_ns = 0;
-            life.wall_ns = life.pid == seen->pid ? 0 : life.wall_ns;
+            life.wall_ns = life.pid == run->life.pid ? 0 : life.wall_ns;
         } else {
-            map_set(&runs, process->run_id, NOT_LAUNCHED);
+            map_set(&unlaunched, process->run_id, 0);
             if (!last ||
                 (last->ending != ENDING_RUNNING && (life.ending == ENDING_RUNNING || end_of(&life) >= end_of(last))))
                 last = &process->life;
@@ -123,14 +118,14 @@ static int summarise_lives(struct summary *summary, const struct profile *profil
     cover_lives(&summary->life, &lives);
 
     const struct life *ended = last && is_more_telling(last, launched) ? last : launched;
-    bool failed = lives.failed || runs.failed;
+    bool failed = lives.failed || unlaunched.failed;
 
     ended = of_ranks && is_more_telling(of_ranks, ended) && of_ranks->ending == ENDING_SIGNAL ? of_ranks : ended;
     summary->life.ending = ended ? ended->ending : ENDING_LOST;
     summary->life.status = ended ? ended->status : 0;
-    summary->runs = runs.count;
+    summary->runs = PROFILE_COUNT(profile, runs, run) + unlaunched.count;
     buffer_free(&lives);
-    map_free(&runs);
+    map_free(&unlaunched);
     return failed ? -ENOMEM : 0;
 }
 

@@ -452,7 +452,7 @@ def test_a_signal_ends_even_a_full_server_and_frees_its_port(serve, number):
 @pytest.mark.parametrize("place", ["--port 0", "--listen 0", "--listen :0", "--listen localhost -p0"])
 def test_the_address_is_loopback_unless_another_is_given(serve, place):
     server = serve(place=place.split())
-    assert re.fullmatch(r"http://127\.0\.0\.1:[1-9]\d*/metrics\n", server.url)
+    assert re.fullmatch(r"http://127\.0\.0\.1:[1-9]\d*/\n", server.url)
     # A server on every address would hold this one too.
     socket.create_server(("127.0.0.2", server.address[1])).close()
 
