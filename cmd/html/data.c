@@ -21,6 +21,17 @@ static ssize_t append_escaped(void *out, const char *bytes, size_t length)
     return (ssize_t)length;
 }
 
+/* The command may begin with a script or a launcher, so this asks the process that has the spans. */
+static const char *program_of(const struct page *page)
+{
+    const struct profile *profile = page->profile;
+    uint32_t lead = page->summary.lead_thread;
+
+    if (profile->processes.length == 0)
+        return "";
+    return profile_process_at(profile, lead == NO_INDEX ? 0 : profile_thread_at(profile, lead)->process)->program;
+}
+
 static void put_summary(struct page *page)
 {
     const struct summary *summary = &page->summary;
@@ -28,6 +39,7 @@ static void put_summary(struct page *page)
     const char *filter = page->options->selection.filter;
 
     json_string(page, "version", LAPSE_VERSION);
+    json_string(page, "program", program_of(page));
     json_string(page, "signal", signal ? signal : "");
     json_string(page, "filter", filter ? filter : "");
     json_integer(page, "depth", page->options->selection.depth);
@@ -40,13 +52,13 @@ static void put_summary(struct page *page)
     json_truth(page, "lead_is_main", summary->lead_is_main);
 }
 
-static void put_findings(struct page *page)
+static void put_findings(struct page *page, const struct rows *sites)
 {
-    static const char *const kinds[] = {"killed", "missed",  "met",  "top_cost",  "top_gpu", "imbalance",
-                                        "team",   "waiting", "tail", "too_small", "unseen"};
+    static const char *const kinds[] = {"killed",    "missed", "met",     "tokens", "top_cost",  "top_gpu",
+                                        "imbalance", "team",   "waiting", "tail",   "too_small", "unseen"};
     struct buffer findings = {0};
 
-    page->out.failed |= findings_list(&findings, page->profile, &page->summary) != 0;
+    page->out.failed |= findings_list(&findings, page->profile, &page->summary, sites) != 0;
     json_list(page, "findings");
     for (size_t index = 0; index < BUFFER_COUNT(&findings, struct finding); index++) {
         const struct finding *finding = &BUFFER_ITEMS(&findings, struct finding)[index];
@@ -106,14 +118,18 @@ static void put_live(struct page *page, const struct recorders *live)
 
 static void put_all(struct page *page, const struct recorders *live)
 {
-    struct selection flat = page->options->selection;
+    struct selection chosen = page->options->selection;
     struct rows sites;
 
-    flat.flat = true;
-    page_select(page, &sites, ALL_THREADS, &flat);
+    page_select(page, &sites, ALL_THREADS, &(struct selection){.flat = true});
     buffer_add(&page->out, "{");
     put_summary(page);
-    put_findings(page);
+    put_findings(page, &sites);
+    if (chosen.filter || chosen.depth > 0 || chosen.limit > 0) {
+        chosen.flat = true;
+        rows_free(&sites);
+        page_select(page, &sites, ALL_THREADS, &chosen);
+    }
     put_stacks(page);
     if (live)
         put_live(page, live);

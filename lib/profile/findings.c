@@ -2,6 +2,7 @@
 
 #include "profile/balance.h"
 #include "profile/deadlines.h"
+#include "profile/inference.h"
 
 #define MOST_DEADLINES 3
 #define UNEVEN_PERCENT 10    /* above the mean, or lost by a team */
@@ -17,7 +18,7 @@
 struct finder {
     const struct profile *profile;
     const struct summary *summary;
-    struct rows sites; /* the most self time first */
+    const struct rows *sites; /* the most self time first */
     struct buffer *findings;
 };
 
@@ -86,14 +87,38 @@ static int find_deadlines(const struct finder *finder)
     return error;
 }
 
+/* Of the model that generated the most. */
+static int find_tokens(const struct finder *finder)
+{
+    struct inference inference;
+    struct finding most = {0};
+    int error = inference_select(&inference, finder->profile, NULL);
+
+    for (size_t index = 0; !error && index < inference_count(&inference); index++) {
+        const struct llm_model *model = inference_model(&inference, index);
+
+        if (model->steps[LLM_DECODE].tokens > 0 && model->decode_tokens > most.count)
+            most = (struct finding){FINDING_TOKENS,
+                                    profile_path_at(finder->profile, model->path)->site,
+                                    .figure = model->steps[LLM_DECODE].tokens_per_second,
+                                    .count = model->decode_tokens,
+                                    .time_ns = model->durations[LLM_FIRST_TOKEN].figures.p50_ns,
+                                    .usual_ns = model->durations[LLM_BETWEEN_TOKENS].figures.p50_ns};
+    }
+    if (most.count > 0)
+        add(finder, most);
+    inference_free(&inference);
+    return error;
+}
+
 /* Waiting is nobody's cost, and async spans overlap, so only those of a GPU are compared, among themselves. */
 static void find_top_cost(const struct finder *finder, enum finding_kind kind)
 {
     const struct row *top = NULL;
     uint128 all_ns = 0;
 
-    for (size_t index = 0; index < rows_count(&finder->sites); index++) {
-        const struct row *row = row_at(&finder->sites, index);
+    for (size_t index = 0; index < rows_count(finder->sites); index++) {
+        const struct row *row = row_at(finder->sites, index);
         bool on_gpu = row->figures.async && kind_of(finder, row) == LAPSE_GPU;
 
         if (kind == FINDING_TOP_GPU ? !on_gpu : row->figures.async)
@@ -189,8 +214,8 @@ static void find_tail(const struct finder *finder)
 {
     struct finding common = {0}, rare = {0};
 
-    for (size_t index = 0; index < rows_count(&finder->sites); index++) {
-        const struct row *row = row_at(&finder->sites, index);
+    for (size_t index = 0; index < rows_count(finder->sites); index++) {
+        const struct row *row = row_at(finder->sites, index);
 
         if (kind_of(finder, row) != LAPSE_WAIT) {
             weigh_tail(finder, row, 100, row->figures.p99_ns, &common);
@@ -207,8 +232,8 @@ static void find_too_small(const struct finder *finder)
     uint64_t cost_ns = finder->summary->cost_ns / GREATER(finder->summary->spans, 1);
     struct finding smallest = {0};
 
-    for (size_t index = 0; index < rows_count(&finder->sites); index++) {
-        const struct row *row = row_at(&finder->sites, index);
+    for (size_t index = 0; index < rows_count(finder->sites); index++) {
+        const struct row *row = row_at(finder->sites, index);
         uint64_t spans = row->figures.sums.timed;
 
         if (!row->figures.async && row->figures.mean_ns / SMALL_COSTS < cost_ns && spans >= SMALL_SPANS &&
@@ -229,15 +254,16 @@ static void find_unseen(const struct finder *finder)
         add(finder, (struct finding){FINDING_UNSEEN, NO_INDEX, .figure = percent, .time_ns = lead->outside_ns});
 }
 
-int findings_list(struct buffer *findings, const struct profile *profile, const struct summary *summary)
+int findings_list(struct buffer *findings, const struct profile *profile, const struct summary *summary,
+                  const struct rows *sites)
 {
-    struct finder finder = {.profile = profile, .summary = summary, .findings = findings};
+    struct finder finder = {.profile = profile, .summary = summary, .sites = sites, .findings = findings};
     struct balance balance;
-    bool failed = rows_select(&finder.sites, profile, ALL_THREADS, &(struct selection){.flat = true}) != 0;
+    bool failed = balance_find(&balance, profile, NULL) != 0;
 
-    failed |= balance_find(&balance, profile, NULL) != 0;
     find_killed(&finder);
     failed |= find_deadlines(&finder) != 0;
+    failed |= find_tokens(&finder) != 0;
     find_top_cost(&finder, FINDING_TOP_COST);
     find_top_cost(&finder, FINDING_TOP_GPU);
     find_imbalance(&finder, &balance);
@@ -247,6 +273,5 @@ int findings_list(struct buffer *findings, const struct profile *profile, const 
     find_too_small(&finder);
     find_unseen(&finder);
     balance_free(&balance);
-    rows_free(&finder.sites);
     return failed || findings->failed ? -ENOMEM : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef LAPSE_PROFILE_FINDINGS_H
 #define LAPSE_PROFILE_FINDINGS_H
 
+#include "profile/rows.h"
 #include "profile/summary.h"
 
 /* In the order in which they are listed. Each says what its figure is, and then its count, time and usual time. */
@@ -9,6 +10,7 @@ enum finding_kind {
     FINDING_KILLED,    /* the signal; -, how long the main thread's innermost span had been open, - */
     FINDING_MISSED,    /* spans past their deadline; all spans, the longest, the deadline */
     FINDING_MET,       /* the longest span as a percentage of the deadline; the rest as above */
+    FINDING_TOKENS,    /* tokens a second in decode steps; generated tokens, medians: to the first, and between them */
     FINDING_TOP_COST,  /* percent of all time in spans; spans, self time, - */
     FINDING_TOP_GPU,   /* the same, of all time in GPU spans */
     FINDING_IMBALANCE, /* percent by which the slowest member passes the mean; members, its time, the mean */
@@ -28,7 +30,8 @@ struct finding {
     uint128 time_ns;
 };
 
-/* Appends a struct finding for each. Returns 0 or -ENOMEM. */
-int findings_list(struct buffer *findings, const struct profile *profile, const struct summary *summary);
+/* Appends a struct finding for each. `sites` is the whole flat list, in its default order. Returns 0 or -ENOMEM. */
+int findings_list(struct buffer *findings, const struct profile *profile, const struct summary *summary,
+                  const struct rows *sites);
 
 #endif

@@ -5,24 +5,37 @@
 
 #include "text/words.h"
 
+#define TABLE_KEYS_PER_NODE 16
+
+/* What it takes to choose and order the row that has the same index. Rows are large, so they move only once. */
 struct draft {
-    struct row row;
+    uint128 key;
     const char *name;
-    uint128 weight; /* its total, or its children's together if that is more, as it may be across threads */
-    uint128 children_weight, key;
     uint32_t parent, first_node, first_child;
+    uint32_t place; /* where its row belongs, or NO_INDEX if that is left out */
     bool within_match, kept;
+    uint128 weight; /* its total, or its children's together if that is more, as it may be across threads */
 };
 
 struct builder {
     const struct profile *profile;
     const struct selection *selection;
     const struct profile_node *nodes;
+    struct buffer *rows;      /* struct row, one for each draft until they are put in order */
     struct buffer drafts;     /* parents come before their children */
     struct buffer next_nodes; /* uint32_t for each node: the next one of its draft */
     struct buffer order;      /* struct draft * */
+    uint32_t placed;
+
+    /* The draft of each path or site. A table is faster, but too large to clear for a thread that has few nodes. */
+    struct buffer table; /* uint32_t: an index plus one */
     struct map by_key;
 };
+
+static struct row *row_of(const struct builder *builder, uint32_t index)
+{
+    return BUFFER_ITEMS(builder->rows, struct row) + index;
+}
 
 static struct draft *draft_at(const struct builder *builder, uint32_t index)
 {
@@ -35,23 +48,40 @@ static uint32_t draft_for(struct builder *builder, uint32_t path_index)
 {
     const struct profile_path *path = profile_path_at(builder->profile, path_index);
     bool flat = builder->selection->flat;
-    uint32_t key = flat ? path->site : path_index, index = map_get(&builder->by_key, key);
+    uint32_t key = flat ? path->site : path_index, *table = BUFFER_ITEMS(&builder->table, uint32_t);
+    uint32_t index = table ? table[key] - 1 : map_get(&builder->by_key, key);
 
     if (index != NO_INDEX)
         return index;
 
     struct draft draft = {
-        .row = {.site = path->site, .path = flat ? NO_INDEX : path_index, .depth = flat ? 0 : path->depth},
         .name = profile_site_at(builder->profile, path->site)->name,
         .parent = flat || path->parent == NO_INDEX ? NO_INDEX : draft_for(builder, path->parent),
         .first_node = NO_INDEX,
         .first_child = NO_INDEX,
+        .place = NO_INDEX,
     };
+    struct row row = {.site = path->site, .path = flat ? NO_INDEX : path_index, .depth = flat ? 0 : path->depth};
 
     index = (uint32_t)BUFFER_COUNT(&builder->drafts, struct draft);
     buffer_append(&builder->drafts, &draft, sizeof draft);
-    map_set(&builder->by_key, key, index);
+    buffer_append(builder->rows, &row, sizeof row);
+    if (table)
+        table[key] = index + 1;
+    else
+        map_set(&builder->by_key, key, index);
     return index;
+}
+
+static void make_room(struct builder *builder, size_t node_count)
+{
+    size_t keys = builder->selection->flat ? PROFILE_COUNT(builder->profile, sites, site)
+                                           : PROFILE_COUNT(builder->profile, paths, path);
+
+    if (keys / TABLE_KEYS_PER_NODE <= node_count)
+        buffer_grow(&builder->table, keys * sizeof(uint32_t));
+    buffer_reserve(&builder->drafts, LESSER(keys, node_count) * sizeof(struct draft));
+    buffer_reserve(builder->rows, LESSER(keys, node_count) * sizeof(struct row));
 }
 
 static bool too_deep(const struct selection *selection, uint32_t depth)
@@ -77,20 +107,19 @@ static bool sum_nodes(struct builder *builder, size_t node_count)
             draft->first_node = node;
         }
     }
-    for (uint32_t index = 0; next && adder && (draft = draft_at(builder, index)); index++) {
+    bool summed = next && adder && !builder->drafts.failed && !builder->rows->failed && !builder->by_key.failed;
+
+    for (uint32_t index = 0; summed && (draft = draft_at(builder, index)); index++) {
         for (uint32_t node = draft->first_node; node != NO_INDEX; node = next[node])
             adder_add(adder, &builder->nodes[node], flat);
-        draft->row.figures = adder_result(adder);
+        row_of(builder, index)->figures = adder_result(adder);
     }
-    bool summed = next && adder && !builder->drafts.failed && !builder->by_key.failed;
-
     free(adder);
     return summed;
 }
 
-static uint128 sort_key_of(const struct draft *draft, const struct selection *selection)
+static uint128 sort_key_of(const struct draft *draft, const struct figures *figures, const struct selection *selection)
 {
-    const struct figures *figures = &draft->row.figures;
     const uint128 keys[] = {
         [SORT_DEFAULT] = selection->flat ? figures->shown_self_ns : draft->weight,
         [SORT_TOTAL] = draft->weight,
@@ -120,15 +149,16 @@ static void weigh_and_filter(struct builder *builder)
     }
     for (uint32_t index = count; index-- > 0;) {
         struct draft *draft = draft_at(builder, index), *parent = draft_at(builder, draft->parent);
+        const struct row *row = row_of(builder, index);
 
-        draft->weight = GREATER(draft->row.figures.shown_total_ns, draft->children_weight);
-        draft->key = sort_key_of(draft, selection);
+        draft->weight = GREATER(row->figures.shown_total_ns, draft->weight);
+        draft->key = sort_key_of(draft, &row->figures, selection);
         draft->kept |= draft->within_match;
         if (parent) {
-            parent->children_weight += draft->weight;
+            parent->weight += draft->weight;
             parent->kept |= draft->kept;
         }
-        if (draft->kept && !too_deep(selection, draft->row.depth))
+        if (draft->kept && !too_deep(selection, row->depth))
             buffer_append(&builder->order, &draft, sizeof(struct draft *));
     }
 }
@@ -166,18 +196,35 @@ static void apply_limit(struct builder *builder, struct rows *rows)
 }
 
 /* Siblings lie together in the order, starting at `at`. */
-static void add_siblings(const struct builder *builder, struct rows *rows, uint32_t at)
+static void place_siblings(struct builder *builder, uint32_t at)
 {
     struct draft *const *order = BUFFER_ITEMS(&builder->order, struct draft *);
 
     for (uint32_t first = at;
          at < BUFFER_COUNT(&builder->order, struct draft *) && order[at]->parent == order[first]->parent; at++) {
-        buffer_append(&rows->items, &order[at]->row, sizeof order[at]->row);
-        add_siblings(builder, rows, order[at]->first_child);
+        order[at]->place = builder->placed++;
+        place_siblings(builder, order[at]->first_child);
     }
 }
 
-static void add_in_order(struct builder *builder, struct rows *rows)
+/* Each swap puts one row in its place. */
+static void move_rows(struct builder *builder)
+{
+    struct draft *drafts = BUFFER_ITEMS(&builder->drafts, struct draft);
+
+    for (uint32_t index = 0; index < BUFFER_COUNT(&builder->drafts, struct draft); index++) {
+        for (uint32_t place; (place = drafts[index].place) != index && place != NO_INDEX;) {
+            struct row displaced = *row_of(builder, place);
+
+            *row_of(builder, place) = *row_of(builder, index);
+            *row_of(builder, index) = displaced;
+            drafts[index].place = drafts[place].place;
+            drafts[place].place = place;
+        }
+    }
+}
+
+static void put_in_order(struct builder *builder)
 {
     uint32_t first_at_top = NO_INDEX;
 
@@ -187,13 +234,14 @@ static void add_in_order(struct builder *builder, struct rows *rows)
 
         *(parent ? &parent->first_child : &first_at_top) = at;
     }
-    buffer_reserve(&rows->items, BUFFER_COUNT(&builder->order, struct draft *) * sizeof(struct row));
-    add_siblings(builder, rows, first_at_top);
+    place_siblings(builder, first_at_top);
+    move_rows(builder);
 }
 
 int rows_select(struct rows *rows, const struct profile *profile, uint32_t thread, const struct selection *selection)
 {
-    struct builder builder = {.profile = profile, .selection = selection, .nodes = PROFILE_ITEMS(profile, nodes, node)};
+    struct builder builder = {
+        .profile = profile, .selection = selection, .nodes = PROFILE_ITEMS(profile, nodes, node), .rows = &rows->items};
     size_t node_count =
         thread == ALL_THREADS ? PROFILE_COUNT(profile, nodes, node) : profile_thread_at(profile, thread)->node_count;
 
@@ -202,16 +250,20 @@ int rows_select(struct rows *rows, const struct profile *profile, uint32_t threa
         return 0;
     if (thread != ALL_THREADS)
         builder.nodes += profile_thread_at(profile, thread)->first_node;
+    make_room(&builder, node_count);
 
     bool summed = sum_nodes(&builder, node_count);
 
     if (summed) {
         weigh_and_filter(&builder);
         apply_limit(&builder, rows);
-        add_in_order(&builder, rows);
+        put_in_order(&builder);
     }
-    bool failed = !summed || builder.order.failed || rows->items.failed;
+    rows->items.length = builder.placed * sizeof(struct row);
 
+    bool failed = !summed || builder.order.failed;
+
+    buffer_free(&builder.table);
     buffer_free(&builder.drafts);
     buffer_free(&builder.next_nodes);
     buffer_free(&builder.order);

@@ -66,7 +66,7 @@ export function logAxis(from, to, say, whole = false) {
   /** @param {number} most */
   const ticks = (most) => {
     if (decades < 1 && !whole) return linearAxis(from, to, say).ticks(Math.ceil(most * (1 - decades / 2)));
-    const factors = decades * 3 <= most && !whole ? [1, 2, 5] : [1], found = [];
+    const factors = decades * 2.3 <= most && !whole ? [1, 2, 5] : [1], found = [];
     for (let power = Math.floor(Math.log10(from)); 10 ** power <= to; power += Math.ceil(decades / most))
       found.push(...factors.map((factor) => factor * 10 ** power));
     return found.filter((tick) => tick >= from && tick <= to);

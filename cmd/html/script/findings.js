@@ -2,7 +2,7 @@
 import { code, html } from "./dom.js";
 import { signalOf } from "./header.js";
 import { isShown, linkTo } from "./sections.js";
-import { count, counted, duration, percent, share, threeDigits } from "./units.js";
+import { count, counted, duration, percent, quantity, share, threeDigits } from "./units.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Model } from "./model.js" */
@@ -64,6 +64,12 @@ const WORDINGS = {
     detail: [code(name), ` came nearest: the longest of ${counted(spans, "run")} took ${duration(time_ns)} `,
       `of its ${duration(usual_ns)}.`],
   }),
+  tokens: ({ figure, count: tokens, time_ns, usual_ns }, name) => ({
+    figure: quantity(figure, ""), unit: "tokens a second", evidence: "tokens",
+    claim: [code(name), ` generated ${counted(tokens, "token")}`],
+    detail: [time_ns > 0 && `The first came after ${duration(time_ns)} at the median. `,
+      usual_ns > 0 && `The median time between tokens was ${duration(usual_ns)}.`],
+  }),
   top_cost: (finding, name) => topCost(finding, name, "", "of time in spans"),
   top_gpu: (finding, name) => topCost(finding, name, " on the GPU", "of GPU time"),
   imbalance: ({ figure, site, member, count: members, time_ns, usual_ns }, name, { data }) => {
@@ -116,7 +122,7 @@ function drawFinding(finding, model) {
     html("div", { class: "figure" }, html("b", { class: style }, figure), " ", html("small", {}, unit)),
     html("div", {},
       html("strong", {}, ...claim),
-      html("p", {}, ...detail, " ", target && linkTo(target, site, { "data-key": `${finding.kind} ${site?.key}` },
+      html("p", {}, ...detail, " ", target && linkTo(target, site, { "data-key": `${finding.kind} ${finding.site ?? ""}` },
         EVIDENCE[target]))));
 }
 

@@ -8,7 +8,7 @@ import { tiles } from "./widgets.js";
 /** @param {Model} model */
 export function programOf({ report, data }) {
   if (data.live && data.runs > 1 && data.ranks <= 1) return `${count(data.runs)} programs together`;
-  return shorten(report.command.split(" ")[0].replace(/^'|'$|.*\//g, ""), 60) || "lapse";
+  return data.program || shorten(report.command, 40) || "lapse";
 }
 
 /** @param {Model} model */

@@ -47,7 +47,7 @@ function drawHistogram(row, width, height) {
   for (const { from, to, spans } of bars) {
     const box = chart.column(from, to), late = deadline > 0 && from >= deadline;
     chart.add("rect", {
-      x: box.x, width: Math.max(box.width - 0.7, 1), y: chart.y(spans), height: chart.bottom - chart.y(spans),
+      x: box.x, width: Math.max(box.width - 0.7, 2), y: chart.y(spans), height: chart.bottom - chart.y(spans),
       style: `fill: ${late ? "var(--bad)" : colour}`,
     });
   }

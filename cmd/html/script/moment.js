@@ -48,12 +48,13 @@ export function drawMoment(model, around, zero, late, width) {
   let top = chart.plot.y;
   const drawn = lanes.flatMap(({ thread, tid, spans, lines }) => {
     const y = top + TITLE_PX;
-    chart.add("text", { x: chart.plot.x, y: y - 5 }, `${thread} (${tid})${spans.length > 0 ? "" : " was in no span"}`);
+    chart.add("text", { x: chart.plot.x, y: y - 5 }, `${thread} (${tid})${spans.length > 0 ? "" : ": nothing recorded here"}`);
     top = y + lines * SPAN_PX;
     return spans.map((span) => {
       const column = chart.column(span.begin - zero, span.end - zero);
       const box = { ...column, y: y + span.line * SPAN_PX, height: SPAN_PX - 2 };
-      const room = Math.floor((box.width - 6) / LETTER_PX), full = `${span.site.name} ${duration(span.ns)}`;
+      const room = Math.floor((box.width - 6) / LETTER_PX);
+      const full = `${span.site.name} ${span.open ? "(open)" : duration(span.ns)}`;
       chart.add("rect", { class: "span", ...box, rx: 2, style: `fill: ${span.site.colour}` });
       if (room >= 3)
         chart.add("text", { class: "on-colour", x: box.x + 3, y: box.y + 12.5 },

@@ -5,14 +5,14 @@ import { code, html } from "./dom.js";
 import { count, duration, quantity, roundDuration, share } from "./units.js";
 import { caption, meter, swatch, table, tiles, titledTable } from "./widgets.js";
 
+/** @import { Row } from "./model.js" */
 /** @import { Section } from "./sections.js" */
 /** @import { Durations, Inference, Steps } from "./types.js" */
 
 const CHARTS_APART_PX = 24;
 const TWO_CHARTS_PX = 860;
 
-/** @type {Record<string, string>} */
-const STEP_COLOURS = { decode: "var(--site-0)", prefill: "var(--site-1)", mixed: "var(--site-2)" };
+const STEP_KINDS = ["decode", "mixed", "prefill"];
 
 /** @param {number | null} ns */
 const durationIfKnown = (ns) => ns !== null && duration(ns);
@@ -22,20 +22,24 @@ const pace = ({ tokens_per_second }) => tokens_per_second !== null && `${quantit
 
 /**
  * @param {Inference} model
+ * @param {Row[]} sites A step has the colour of its span.
  * @param {number} width
  */
-function drawSteps(model, width) {
-  const steps = model.latest_steps.filter(({ kind }) => kind in STEP_COLOURS).sort((a, b) => a.end_at_ns - b.end_at_ns);
+function drawSteps(model, sites, width) {
+  /** @param {string} kind */
+  const colourOf = (kind) => sites.find(({ site }) => site.name === kind)?.site.colour ?? "var(--other)";
+  const steps = model.latest_steps.filter(({ kind }) => STEP_KINDS.includes(kind))
+    .sort((a, b) => a.end_at_ns - b.end_at_ns);
   if (steps.length < 2) return null;
   const durations = steps.map(({ duration_ns }) => Math.max(duration_ns, 1));
   const chart = new Chart(`Steps of ${model.model}`, { width, height: 150 },
     timeAxis(steps[0].end_at_ns - steps[0].duration_ns, steps[steps.length - 1].end_at_ns),
     logAxis(Math.min(...durations) / 1.2, Math.max(...durations) * 1.2, roundDuration));
   const points = steps.map(({ end_at_ns, duration_ns }) => ({ x: chart.x(end_at_ns), y: chart.y(duration_ns) }));
-  const kinds = Object.keys(STEP_COLOURS).filter((kind) => steps.some((step) => step.kind === kind));
+  const kinds = STEP_KINDS.filter((kind) => steps.some((step) => step.kind === kind));
   for (const kind of kinds) {
     const d = points.map(({ x, y }, index) => (steps[index].kind === kind ? `M${x},${y}h0` : "")).join("");
-    chart.add("path", { class: "dots", d, style: `stroke: ${STEP_COLOURS[kind]}` });
+    chart.add("path", { class: "dots", d, style: `stroke: ${colourOf(kind)}` });
   }
   chart.inspect({
     count: steps.length,
@@ -46,7 +50,7 @@ function drawSteps(model, width) {
   const all = model.prefill.count + model.decode.count + model.mixed.count;
   return html("div", {},
     html("h3", {}, steps.length < all ? `The latest ${count(steps.length)} steps` : "Each step"), chart.element,
-    html("ul", { class: "legend" }, ...kinds.map((kind) => html("li", {}, swatch(STEP_COLOURS[kind]), kind))));
+    html("ul", { class: "legend" }, ...kinds.map((kind) => html("li", {}, swatch(colourOf(kind)), kind))));
 }
 
 /**
@@ -88,15 +92,15 @@ function drawOperators(title, { by_type }) {
     ["backend", ({ backend }) => backend, "text"],
     ["total", ({ total_ns }) => duration(total_ns)],
     ["of operators", ({ total_ns }) => html("span", {}, meter(total_ns, all), share(total_ns, all)), "share"],
-    ["runs", ({ runs }) => count(runs)],
   ], by_type, 5);
 }
 
 /**
  * @param {Inference} model
+ * @param {Row[]} sites
  * @param {number} width
  */
-function drawInference(model, width) {
+function drawInference(model, sites, width) {
   const { prefill, decode, mixed, first_token, between_tokens } = model;
   const across = width >= TWO_CHARTS_PX && model.by_context.length > 1 && model.latest_steps.length > 1 ? 2 : 1;
   const each = Math.floor((width - CHARTS_APART_PX * (across - 1)) / across);
@@ -108,7 +112,7 @@ function drawInference(model, width) {
     tiles([["prompt tokens", count(model.prompt_tokens)], ["generated tokens", count(model.decode_tokens)],
       ["prefill", pace(prefill)], ["decode", pace(decode)]]),
     html("div", { class: "charts", style: `grid-template-columns: repeat(${across}, ${each}px)` },
-      drawSteps(model, each), drawGrowth(model, each)),
+      drawSteps(model, sites, each), drawGrowth(model, each)),
     table("tokens", "Latencies", [
       ["latency", ([name]) => name, "text"],
       ["count", ([, row]) => count(row.count)],
@@ -124,9 +128,10 @@ function drawInference(model, width) {
       ["p99", (row) => durationIfKnown(row.p99_ns)],
       ["tokens/s", (row) => quantity(row.tokens_per_second, "")],
     ], model.by_batch),
-    drawOperators("Operators in prefill", prefill),
-    drawOperators("Operators in decode", decode),
-    drawOperators("Operators in mixed steps", mixed));
+    html("div", { class: "halves" },
+      drawOperators("Operators in prefill", prefill),
+      drawOperators("Operators in decode", decode),
+      drawOperators("Operators in mixed steps", mixed)));
 }
 
 /** @type {Section} */
@@ -134,5 +139,5 @@ export const tokensSection = {
   id: "tokens",
   title: "Token latency",
   has: ({ report }) => report.inference?.length,
-  draw: ({ report }, width) => (report.inference ?? []).map((model) => drawInference(model, width)),
+  draw: ({ report, sites }, width) => (report.inference ?? []).map((model) => drawInference(model, sites, width)),
 };

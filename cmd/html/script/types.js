@@ -3,6 +3,7 @@
 /**
  * @typedef {object} Data
  * @property {string} version
+ * @property {string} program "" if no process recorded.
  * @property {string} signal Its name, or "".
  * @property {string} filter
  * @property {number} depth
