@@ -8,7 +8,7 @@ import time
 
 from harness import BUILD, LAPSE, SOURCE, lapse_run, output_of
 
-FORMS = {"text": [], "JSON": ["--json"], "HTML": ["--html", "-"]}
+FORMS: dict[str, list[str]] = {"text": [], "JSON": ["--json"], "HTML": ["--html", "-"]}
 REPEATS = 5
 
 
@@ -39,8 +39,9 @@ def draw_in_chromium(small: str, large: str) -> str:
     for file in small, large:
         subprocess.run([LAPSE, "report", "--html", f"{file}.html", file], check=True)
     lines = output_of(["node", f"{SOURCE}/bench/draw_page.mjs", chromium, f"{small}.html", f"{large}.html"])
-    first, second = map(float, lines.split())
-    return f"drawn by Chromium in {second:.2f} s; {second / first:.1f} times as long as a tenth of the input"
+    _, small_cpu, wall, cpu = map(float, lines.split())
+    return (f"drawn by Chromium: {wall:.2f} s wall, {cpu:.2f} s CPU; "
+            f"{cpu / small_cpu:.1f} times the CPU time of a tenth of the input")
 
 
 def report_nodes() -> None:

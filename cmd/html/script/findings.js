@@ -117,13 +117,12 @@ const WORDINGS = {
 function drawFinding(finding, model) {
   const site = finding.site === null ? null : model.names[finding.site];
   const { figure, unit, style, claim, detail, evidence } = WORDINGS[finding.kind](finding, site?.name ?? "", model);
-  const target = [evidence, "tree"].find(isShown);
+  const target = [evidence, "tree"].find(isShown), key = `${finding.kind} ${finding.site ?? ""}`;
   return html("li", { "data-kind": finding.kind },
     html("div", { class: "figure" }, html("b", { class: style }, figure), " ", html("small", {}, unit)),
     html("div", {},
       html("strong", {}, ...claim),
-      html("p", {}, ...detail, " ", target && linkTo(target, site, { "data-key": `${finding.kind} ${finding.site ?? ""}` },
-        EVIDENCE[target]))));
+      html("p", {}, ...detail, " ", target && linkTo(target, site, { "data-key": key }, EVIDENCE[target]))));
 }
 
 /** @type {Section} */

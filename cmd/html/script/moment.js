@@ -48,7 +48,8 @@ export function drawMoment(model, around, zero, late, width) {
   let top = chart.plot.y;
   const drawn = lanes.flatMap(({ thread, tid, spans, lines }) => {
     const y = top + TITLE_PX;
-    chart.add("text", { x: chart.plot.x, y: y - 5 }, `${thread} (${tid})${spans.length > 0 ? "" : ": nothing recorded here"}`);
+    chart.add("text", { x: chart.plot.x, y: y - 5 },
+      `${thread} (${tid})${spans.length > 0 ? "" : ": nothing recorded here"}`);
     top = y + lines * SPAN_PX;
     return spans.map((span) => {
       const column = chart.column(span.begin - zero, span.end - zero);
