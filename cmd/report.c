@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "charm/import.h"
 #include "cli.h"
 #include "export/sink.h"
 #include "html/html.h"
@@ -69,8 +70,10 @@ static bool is_profile(const char *path)
     char start[FILE_MAGIC_BYTES + 1];
     struct stat status;
 
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           file_read_text(path, start, sizeof start) == FILE_MAGIC_BYTES && reader_recognises(start, FILE_MAGIC_BYTES);
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    return charm_recognises(path) || (file_read_text(path, start, sizeof start) == FILE_MAGIC_BYTES &&
+                                      reader_recognises(start, FILE_MAGIC_BYTES));
 }
 
 static void check_page_options(const char *path, const struct cli_option *known)

@@ -125,6 +125,8 @@ def test_mistakes_are_named_and_no_profile_is_overwritten(lab):
 
     assert "is a profile" in complaint("--html", "out.lapse", "out.lapse")
     assert (lab.folder / "out.lapse").read_bytes() == before
+    (lab.folder / "run.0.sum").touch()
+    assert "is a profile" in complaint("--html", "run.0.sum", "run.1.sum")
     assert "--json does not go with --html" in complaint("--html", "x", "--json", "out.lapse")
     assert "No such file or directory" in complaint("--html", "none/x", "out.lapse", status=1)
     assert "No space left" in complaint("--html", "/dev/full", "out.lapse", status=1)
