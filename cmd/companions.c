@@ -33,4 +33,4 @@ static int serve(char **arguments)
 
 const struct command top_command = {.name = "top", .summary = "watch a running program", .help = NULL, .run = top};
 const struct command serve_command = {
-    .name = "serve", .summary = "offer running programs' figures to Prometheus", .help = NULL, .run = serve};
+    .name = "serve", .summary = "show running programs to a browser and Prometheus", .help = NULL, .run = serve};

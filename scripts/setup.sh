@@ -39,11 +39,15 @@ need_unpacked() {
     (cd build/tools && apt-get download -qq "$1" 2> >(grep -v unsandboxed >&2) && dpkg -x "$1"_*.deb . && rm "$1"_*.deb)
 }
 
-# The parser of Chrome's DevTools, which reads the exported traces in the tests, and the linter for JavaScript.
+# The readers of exported files, the driver of Chromium, and the linter and the type checker for JavaScript.
 need_npm_packages() {
-    local packages=(@paulirish/trace_engine@0.0.71 eslint@9 @eslint/js@9)
+    local packages=(@paulirish/trace_engine@0.0.71 speedscope@1.25.0 pprof-format@2.4.0 playwright-core@1.66.1 eslint@9
+        @eslint/js@9 globals@14 typescript@5.9.3) package complete=1
 
-    [[ -e build/tools/node_modules/@paulirish/trace_engine && -e build/tools/node_modules/@eslint/js ]] && return 0
+    for package in "${packages[@]}"; do
+        [[ -e build/tools/node_modules/${package%@*} ]] || complete=0
+    done
+    ((complete)) && return 0
     command -v npm >/dev/null || need_packages nodejs npm
     echo "Installing npm packages into build/tools: ${packages[*]}" >&2
     npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/tools "${packages[@]}"
@@ -78,7 +82,8 @@ need_demo_packages() {
 }
 
 need_bench_packages() {
-    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}"
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" chromium
+    need_npm_packages
     need_runtimes
 }
 

@@ -124,7 +124,8 @@ int balance_find(struct balance *balance, const struct profile *profile, const c
     *balance = (struct balance){.of_ranks = PROFILE_COUNT(profile, ranks, rank) > 1};
     if (!sites)
         return -ENOMEM;
-    (balance->of_ranks ? add_ranks : add_threads)(balance, profile, sites, &stakes);
+    if (balance->of_ranks || PROFILE_COUNT(profile, threads, thread) > 1)
+        (balance->of_ranks ? add_ranks : add_threads)(balance, profile, sites, &stakes);
     if (balance->useful.members > 1) {
         balance->members = balance->useful.members;
         balance->elapsed_ns = GREATER(balance->elapsed_ns, balance->useful.max);

@@ -8,7 +8,12 @@ static void add_histogram(struct adder *adder, struct cursor histogram)
 
     for (uint64_t left = take_number(&histogram); left > 0; left--) {
         bucket += take_number(&histogram);
-        adder->counts[bucket] += take_number(&histogram);
+
+        uint64_t spans = take_number(&histogram);
+
+        adder->counts[bucket] += spans;
+        adder->counted += spans;
+        adder->slots[bucket / OCTAVE_BUCKETS] |= (uint64_t)(spans > 0) << bucket % OCTAVE_BUCKETS;
         adder->octaves |= UINT64_C(1) << bucket / OCTAVE_BUCKETS;
     }
 }
@@ -51,10 +56,8 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
 /* In integers, because liblapse does not link the maths library. */
 static uint64_t rounded_root(uint128 square)
 {
-    uint128 root = 0, bit = (uint128)1 << 126;
+    uint128 root = 0, bit = (uint128)1 << (square >> 64 ? 126 : (63 - __builtin_clzll((uint64_t)square | 1)) & ~1);
 
-    while (bit > square)
-        bit >>= 2;
     for (; bit; bit >>= 2) {
         bool fits = square >= root + bit;
 
@@ -79,18 +82,15 @@ static void take_percentiles(struct adder *adder)
     static const unsigned shares[] = {5000, 9000, 9900, 9990, 9999}; /* of 10,000 */
     struct figures *figures = &adder->figures;
     uint64_t *results[] = {&figures->p50_ns, &figures->p90_ns, &figures->p99_ns, &figures->p999_ns, &figures->p9999_ns};
-    uint128 spans = 0, passed = 0;
+    uint128 spans = adder->counted, passed = 0;
     size_t found = 0;
 
-    for (uint64_t left = adder->octaves; left; left &= left - 1)
-        for (unsigned slot = 0; slot < OCTAVE_BUCKETS; slot++)
-            spans += adder->counts[(unsigned)__builtin_ctzll(left) * OCTAVE_BUCKETS + slot];
     for (uint64_t left = adder->octaves; left; left &= left - 1) {
-        unsigned first = (unsigned)__builtin_ctzll(left) * OCTAVE_BUCKETS;
+        unsigned octave = (unsigned)__builtin_ctzll(left);
 
-        for (unsigned bucket = first; bucket < first + OCTAVE_BUCKETS; bucket++) {
-            if (adder->counts[bucket] == 0)
-                continue;
+        for (uint64_t *slots = &adder->slots[octave]; *slots; *slots &= *slots - 1) {
+            unsigned bucket = octave * OCTAVE_BUCKETS + (unsigned)__builtin_ctzll(*slots);
+
             passed += adder->counts[bucket];
             adder->counts[bucket] = 0;
             for (; found < COUNT_OF(shares) && passed * 10000 >= spans * shares[found]; found++)

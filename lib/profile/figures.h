@@ -17,8 +17,9 @@ struct figures {
 struct adder {
     struct figures figures;
     uint128 durations_ns; /* of all timed spans, even those that the total leaves out */
-    uint64_t octaves;
-    uint64_t counts[HISTOGRAM_BUCKETS];
+    uint128 counted;      /* the sum of the counts */
+    uint64_t octaves;     /* a bit for each that is in use; `slots` has one for each such bucket */
+    uint64_t counts[HISTOGRAM_BUCKETS], slots[HISTOGRAM_OCTAVES];
 };
 
 /* With `once`, a span within a span of the same site adds nothing to the total, which holds its time already. */

@@ -33,9 +33,9 @@ static void load_run(struct loader *loader, uint64_t id, struct cursor *record)
     struct profile *profile = loader->profile;
     struct profile_run run = {.id = id, .life = take_life(record)};
 
-    if (record->bad || map_get(&loader->runs, id) != NO_INDEX)
+    if (record->bad || map_get(&profile->run_ids, id) != NO_INDEX)
         return;
-    map_set(&loader->runs, id, (uint32_t)PROFILE_COUNT(profile, runs, run));
+    map_set(&profile->run_ids, id, (uint32_t)PROFILE_COUNT(profile, runs, run));
     buffer_append(&profile->runs, &run, sizeof run);
     for (uint64_t left = take_number(record); left > 0 && !record->bad; left--)
         loader_add_note(loader,
@@ -272,8 +272,8 @@ int profile_load(struct profile *profile)
 {
     struct loader loader = {.profile = profile};
     struct survey survey = {0};
-    struct map *maps[] = {&loader.paths,  &loader.runs,  &loader.ranks,   &loader.series,
-                          &loader.labels, &loader.notes, &survey.current, &survey.best};
+    struct map *maps[] = {&loader.paths, &loader.ranks,   &loader.series, &loader.labels,
+                          &loader.notes, &survey.current, &survey.best};
     struct buffer *buffers[] = {&survey.snapshots, &survey.pieces};
 
     for (uint32_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)

@@ -8,7 +8,6 @@ struct loader {
     struct profile *profile;
     uint32_t process;                 /* that the present chunk belongs to */
     struct map paths;                 /* by parent and site */
-    struct map runs;                  /* by id */
     struct map ranks;                 /* by process id */
     struct map series, labels, notes; /* by a hash of their names */
 };

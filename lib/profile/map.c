@@ -11,7 +11,8 @@ struct map_slot {
 
 static struct map_slot *slot_for(const struct map *map, uint64_t key)
 {
-    size_t at = hash_mix(UINT64_C(0x2545f4914f6cdd1d), key);
+    /* Many keys are ids that come in order, so four neighbours share a cache line. */
+    size_t at = hash_mix(UINT64_C(0x2545f4914f6cdd1d), key / 4) + key % 4;
 
     for (;; at++) {
         struct map_slot *slot = &map->slots[at & (map->capacity - 1)];

@@ -18,9 +18,10 @@
             &(p)->queues, &(p)->periods, &(p)->local_sites, &(p)->strips, &(p)->shares, &(p)->teams, &(p)->ledgers,    \
             &(p)->ranks                                                                                                \
     }
-#define MAPS_OF(p)                                                                                              \
-    {                                                                                                           \
-        &(p)->site_hashes, &(p)->process_ids, &(p)->queue_ids, &(p)->site_ids, &(p)->path_ids, &(p)->thread_ids \
+#define MAPS_OF(p)                                                                                            \
+    {                                                                                                         \
+        &(p)->site_hashes, &(p)->run_ids, &(p)->process_ids, &(p)->queue_ids, &(p)->site_ids, &(p)->path_ids, \
+            &(p)->thread_ids                                                                                  \
     }
 
 void profile_add_image(struct profile *profile, struct buffer *bytes, const char *name)

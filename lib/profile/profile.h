@@ -222,7 +222,7 @@ struct profile {
 
     /* From ids in the files to indexes here. The last three are by process and its own id. */
     struct map site_hashes; /* from site_hash() */
-    struct map process_ids, queue_ids, site_ids, path_ids, thread_ids;
+    struct map run_ids, process_ids, queue_ids, site_ids, path_ids, thread_ids;
 };
 
 #define PROFILE_ITEMS(profile, member, type) BUFFER_ITEMS(&(profile)->member, struct profile_##type)

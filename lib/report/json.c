@@ -53,6 +53,8 @@ static void put_rows(struct page *page, uint32_t thread, bool flat)
     struct selection selection = page->options->selection;
     struct rows rows;
 
+    if (page->options->brief)
+        return;
     selection.flat = flat;
     page_select(page, &rows, thread, &selection);
     json_list(page, flat ? "sites" : "spans");
@@ -79,6 +81,8 @@ static void put_life(struct page *page, const struct life *life)
 
 static void put_processes(struct page *page)
 {
+    if (page->options->brief)
+        return;
     json_list(page, "processes");
     for (uint32_t index = 0; index < PROFILE_COUNT(page->profile, processes, process); index++) {
         const struct profile_process *process = profile_process_at(page->profile, index);
@@ -100,6 +104,8 @@ static void put_thread(struct page *page, uint32_t index)
     const struct profile_thread *thread = profile_thread_at(page->profile, index);
     struct thread_summary own = summarise_thread(page->profile, index);
 
+    if (page->options->brief)
+        return;
     json_item(page);
     json_string(page, "name", thread->name);
     json_integer(page, "pid", profile_process_at(page->profile, thread->process)->life.pid);

@@ -6,18 +6,11 @@
 
 #include "text/escape.h"
 
-/* Puts what must come before a member or an element: a comma unless it is the first, and its key if it has one. */
-static void put_key(struct page *page, const char *key)
+static char *copy_short(char *to, const char *text)
 {
-    struct buffer *out = &page->out;
-
-    if (out->length > 0 && !strchr("[{\n", out->bytes[out->length - 1]))
-        buffer_add(out, ", ");
-    if (key) {
-        buffer_add(out, "\"");
-        buffer_add(out, key);
-        buffer_add(out, "\": ");
-    }
+    while (*text)
+        *to++ = *text++;
+    return to;
 }
 
 void json_break_line(struct page *page)
@@ -28,15 +21,26 @@ void json_break_line(struct page *page)
     page_spill(page);
 }
 
+/* Before the word come a comma, unless it is the first, and its key. Most of a large report's time is spent here. */
 void json_word(struct page *page, const char *key, const char *word)
 {
-    put_key(page, key);
-    buffer_add(&page->out, word);
+    struct buffer *out = &page->out;
+
+    if (!buffer_reserve(out, (key ? strlen(key) : 0) + strlen(word) + sizeof ", \"\": "))
+        return;
+
+    char *end = out->bytes + out->length;
+
+    if (out->length > 0 && end[-1] != '[' && end[-1] != '{' && end[-1] != '\n')
+        end = copy_short(end, ", ");
+    if (key)
+        end = copy_short(copy_short(copy_short(end, "\""), key), "\": ");
+    out->length = (size_t)(copy_short(end, word) - out->bytes);
 }
 
 void json_string(struct page *page, const char *key, const char *text)
 {
-    put_key(page, key);
+    json_word(page, key, "");
     escape_for_json(&page->out, text);
 }
 

@@ -14,7 +14,8 @@ struct report_options {
     struct grid_choice grid;
     bool misses; /* explain them, in place of the tables of spans */
     bool json;
-    bool wide; /* every column, every label, and names in full */
+    bool brief; /* JSON without rows for spans, sites, processes and threads */
+    bool wide;  /* every column, every label, and names in full */
     bool colour;
     unsigned width; /* of the terminal; 0 for no limit */
 };

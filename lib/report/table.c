@@ -49,6 +49,13 @@ static size_t width_between(const char *start, const char *end)
 
 static size_t width_of(struct page *page, const char *text)
 {
+    size_t plain = 0;
+
+    while ((unsigned char)text[plain] >= ' ' && (unsigned char)text[plain] < 0x7f)
+        plain++;
+    if (!text[plain])
+        return plain;
+
     const char *shown = escaped(page, text);
 
     return width_between(shown, shown + strlen(shown));

@@ -11,15 +11,39 @@ static int decimals_for(double value)
     return value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
 }
 
+/* As "%.*f" and then `after`, for up to two decimals, in a tenth of the time. The product is exact, and a tie goes to
+ * the even side. */
+static struct phrase say_fixed(double value, int decimals, const char *after)
+{
+    long double scaled = (long double)value * (decimals == 2 ? 100 : decimals == 1 ? 10 : 1);
+    struct phrase phrase;
+    char digits[24], *start = digits + sizeof digits;
+
+    if (!(value >= 0 && value < 1e15)) {
+        snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, value, after);
+        return phrase;
+    }
+    int64_t whole = (int64_t)scaled;
+
+    whole += scaled - whole > 0.5L || (scaled - whole == 0.5L && whole % 2 != 0);
+    *--start = '\0';
+    for (int place = 0; place <= decimals || whole > 0; place++, whole /= 10) {
+        if (place == decimals && decimals > 0)
+            *--start = '.';
+        *--start = (char)('0' + whole % 10);
+    }
+    stpcpy(stpcpy(phrase.text, start), after);
+    return phrase;
+}
+
 struct phrase say_duration(uint128 ns)
 {
     static const struct {
         const char *name;
         double ns, below;
-    } units[] = {{"ns", 1, NEXT_UNIT_AT},  {"us", 1e3, NEXT_UNIT_AT}, {"ms", 1e6, NEXT_UNIT_AT},
-                 {"s", 1e9, NEXT_UNIT_AT}, {"min", 60e9, 119.5},      {"h", 3600e9, 99.95},
-                 {"d", 86400e9, 0}};
-    struct phrase phrase;
+    } units[] = {{" ns", 1, NEXT_UNIT_AT},  {" us", 1e3, NEXT_UNIT_AT}, {" ms", 1e6, NEXT_UNIT_AT},
+                 {" s", 1e9, NEXT_UNIT_AT}, {" min", 60e9, 119.5},      {" h", 3600e9, 99.95},
+                 {" d", 86400e9, 0}};
     size_t unit = 0;
 
     while (unit + 1 < COUNT_OF(units) && (double)ns / units[unit].ns >= units[unit].below)
@@ -27,8 +51,7 @@ struct phrase say_duration(uint128 ns)
 
     double value = (double)ns / units[unit].ns;
 
-    snprintf(phrase.text, sizeof phrase.text, "%.*f %s", unit ? decimals_for(value) : 0, value, units[unit].name);
-    return phrase;
+    return say_fixed(value, unit ? decimals_for(value) : 0, units[unit].name);
 }
 
 struct phrase say_bytes(double bytes)

@@ -11,11 +11,18 @@ static bool is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || breaks_or_reorders;
 }
 
+static const char *skip_plain(const char *text)
+{
+    while ((unsigned char)*text >= ' ' && (unsigned char)*text < 0x7f && *text != '"' && *text != '\\')
+        text++;
+    return text;
+}
+
 static void escape(struct buffer *out, const char *text, bool json)
 {
     const char *unwritten = text;
 
-    while (*text) {
+    while (*(text = skip_plain(text))) {
         uint32_t code;
         size_t length = utf8_decode(text, &code);
         bool quotes = json && (code == '"' || code == '\\');

@@ -5,6 +5,18 @@
 #include "text/escape.h"
 #include "text/words.h"
 
+TEST(a_duration_rounds_as_printf_does)
+{
+    for (uint64_t ns = 1000; ns < 999500; ns += 5) {
+        char expected[32];
+        double us = (double)ns / 1e3;
+
+        snprintf(expected, sizeof expected, "%.*f us", us < 9.995 ? 2 : us < 99.95 ? 1 : 0, us);
+        if (strcmp(say_duration(ns).text, expected) != 0)
+            fail_msg("'%s' is not '%s'", say_duration(ns).text, expected);
+    }
+}
+
 TEST(a_duration_has_three_digits_and_never_rounds_up_to_a_fourth)
 {
     static const struct {
