@@ -7,8 +7,7 @@ if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8 OR NOT LAPSE_HAVE_GLIBC)
 endif()
 
 # The shim has its entries even if no adapter is built, so that the report can say what is missing.
-target_sources(lapse_preload PRIVATE shim_choice.c shim_entries.c shim_lookup.c shim_notes.c shim_rivals.c)
-target_compile_definitions(lapse_preload PRIVATE LAPSE_SONAME="$<TARGET_SONAME_FILE_NAME:lapse>")
+target_sources(lapse_preload PRIVATE shim_choice.c shim_entries.c shim_rivals.c)
 target_link_options(lapse_preload BEFORE PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/shim.map")
 set_property(TARGET lapse_preload APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/shim.map")
 

@@ -1,6 +1,4 @@
 /* Other tools that wrap MPI. One that comes after the shim gets every call from it; one before it hides calls. */
-#include <link.h>
-
 #include "shim.h"
 
 /* MPI's own libraries, unlike a tool, define the profiling names as well. */
@@ -15,23 +13,6 @@ static bool is_tool(const void *function)
     return true;
 }
 
-/* A program that is not position-independent has a stub for each function whose address it takes. */
-static bool is_defined_at(const void *function)
-{
-    Dl_info info;
-    void *entry = NULL;
-
-    return function && dladdr1(function, &info, &entry, RTLD_DL_SYMENT) && entry &&
-           ((const ElfW(Sym) *)entry)->st_shndx != SHN_UNDEF;
-}
-
-static void *defined_before_shim(const char *symbol)
-{
-    void *first = dlsym(RTLD_DEFAULT, symbol);
-
-    return first != dlsym(RTLD_NEXT, symbol) && is_defined_at(first) ? first : NULL;
-}
-
 bool shim_rival_finalizes(void)
 {
     static const char *const symbols[] = {"MPI_Finalize", "mpi_finalize_", "mpi_finalize_f08_"};
@@ -39,7 +20,7 @@ bool shim_rival_finalizes(void)
     for (size_t index = 0; index < sizeof symbols / sizeof *symbols; index++) {
         void *next = dlsym(RTLD_NEXT, symbols[index]);
 
-        if (defined_before_shim(symbols[index]) || (next && is_tool(next)))
+        if (shim_find_before(symbols[index]) || (next && is_tool(next)))
             return true;
     }
     return false;
@@ -58,7 +39,7 @@ bool shim_note_rival(void)
     };
 
     for (size_t index = 0; index < sizeof symbols / sizeof *symbols; index++) {
-        void *rival = defined_before_shim(symbols[index]);
+        void *rival = shim_find_before(symbols[index]);
 
         if (rival) {
             shim_note("Some MPI calls are not recorded: %s defines %s itself, and comes before lapse. To record the "

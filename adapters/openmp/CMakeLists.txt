@@ -1,9 +1,7 @@
-include(CheckIncludeFile)
+target_sources(lapse_preload PRIVATE shim_binding.c shim_entries.c)
 
-target_sources(lapse_preload PRIVATE objects.c shim_binding.c shim_entries.c)
-
-lapse_adapter(openmp gomp_tasks.c gomp_team.c image.c lines.c muster.c names.c objects.c region.c)
-target_link_libraries(lapse_openmp PRIVATE lapse Threads::Threads ${CMAKE_DL_LIBS})
+lapse_adapter(openmp gomp_tasks.c gomp_team.c muster.c names.c region.c)
+target_link_libraries(lapse_openmp PRIVATE lapse lapse_symbols Threads::Threads ${CMAKE_DL_LIBS})
 # LLVM's runtime unloads its tool when it shuts down, while the shim may still call this one.
 target_link_options(lapse_openmp PRIVATE LINKER:-z,nodelete)
 add_dependencies(lapse_command lapse_openmp)
@@ -18,13 +16,7 @@ if(LAPSE_OMP_TOOLS_HEADER)
     target_sources(lapse_openmp PRIVATE ompt.c)
 endif()
 
-check_include_file(elfutils/libdw.h LAPSE_HAVE_LIBDW)
-if(LAPSE_HAVE_LIBDW)
-    target_compile_definitions(lapse_openmp PRIVATE HAVE_LIBDW)
-endif()
-
 lapse_summarise("OpenMP on LLVM's runtime" LAPSE_OMP_TOOLS_HEADER libomp-dev)
-lapse_summarise("Line numbers of OpenMP regions" LAPSE_HAVE_LIBDW libdw-dev)
 
 # The tests compile these themselves, with each compiler. This target only gives the linter their options.
 if(LAPSE_TESTS AND CMAKE_CXX_COMPILER)

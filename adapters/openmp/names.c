@@ -8,11 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "image.h"
-#include "lines.h"
+#include "symbols/lines.h"
+#include "symbols/spelling.h"
 
 #define BUCKETS 1024
-#define LONGEST_WHOLE_NAME 100
 
 /* Never changed or freed once listed. */
 struct known {
@@ -74,24 +73,6 @@ static void remember(uintptr_t address, lapse_site *site)
         continue;
 }
 
-/* Template arguments can run to thousands of bytes, and would push the function and its line out of sight.
- * An operator's name may hold angle brackets that do not pair. */
-static void drop_template_arguments(char *name)
-{
-    char *kept = name;
-    int depth = 0;
-
-    if (strlen(name) <= LONGEST_WHOLE_NAME || strstr(name, "operator<") || strstr(name, "operator>"))
-        return;
-    for (const char *at = name; *at; at++) {
-        depth -= *at == '>' && depth > 0;
-        if (depth == 0)
-            *kept++ = *at;
-        depth += *at == '<';
-    }
-    *kept = '\0';
-}
-
 /* Returns what the source calls a function, to be freed. Compilers add a suffix to the pieces that they cut from
  * one, as in "solve._omp_fn.0"; clang's ".omp_outlined." leaves nothing. */
 static char *source_name(const char *symbol, bool may_load)
@@ -104,7 +85,7 @@ static char *source_name(const char *symbol, bool may_load)
     if (!plain)
         return stem;
     free(stem);
-    drop_template_arguments(plain);
+    spelling_shorten(plain);
     return plain;
 }
 
@@ -142,6 +123,14 @@ static uintptr_t tail_caller(const struct image *image, uintptr_t return_offset)
     return is_start && !strstr(name, "__kmpc_") && !strstr(name, "GOMP_") ? callee : 0;
 }
 
+static void explain_missing_lines(void)
+{
+    char text[200];
+
+    snprintf(text, sizeof text, "OpenMP regions have no line numbers: %s.", lines_obstacle());
+    lapse_note(text);
+}
+
 lapse_site *names_add(struct code_place place, bool may_load)
 {
     struct object object = object_at(place.address);
@@ -152,6 +141,8 @@ lapse_site *names_add(struct code_place place, bool may_load)
     struct source source = {.function = image_function_at(&image, offset)};
     struct lines lines = lines_open(&image);
 
+    if (lines_obstacle())
+        explain_missing_lines();
     lines_find(&lines, offset, start != 0, &source);
 
     lapse_site *site = make_site(&source, &object, offset, may_load);

@@ -11,8 +11,8 @@
 #include <omp-tools.h>
 
 #include "gomp_team.h"
-#include "objects.h"
 #include "region.h"
+#include "symbols/objects.h"
 
 #define DEFAULT_BLOCK_TIME_MS 200
 #define MOST_NESTED 64

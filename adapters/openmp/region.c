@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lines.h"
+#include "symbols/lines.h"
 
 static lapse_site *barrier_site, *task_site, *naming_site;
 

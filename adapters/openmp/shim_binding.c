@@ -4,14 +4,14 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "objects.h"
+#include "preload/shim.h"
+#include "symbols/dynamic.h"
 
 #define ADAPTER "liblapse-openmp.so"
 #define FOR_GOOD UINT64_MAX
@@ -73,30 +73,6 @@ static const struct binding *find_binding(uintptr_t address)
     return binding;
 }
 
-static const void *to_pointer(uintptr_t address)
-{
-    return (const void *)address; /* NOLINT(performance-no-int-to-ptr): the loader gives addresses as numbers */
-}
-
-static uintptr_t dynamic_value(const struct object *object, ElfW(Sxword) tag)
-{
-    for (size_t index = 0; index < object->segment_count; index++)
-        if (object->segments[index].p_type == PT_DYNAMIC)
-            for (const ElfW(Dyn) *entry = to_pointer(object->bias + object->segments[index].p_vaddr); entry->d_tag;
-                 entry++)
-                if (entry->d_tag == tag)
-                    return entry->d_un.d_val;
-    return 0;
-}
-
-/* The loader relocates these in place, except where the section is read-only. */
-static const void *dynamic_table(const struct object *object, ElfW(Sxword) tag)
-{
-    uintptr_t value = dynamic_value(object, tag);
-
-    return to_pointer(!value || object_holds(object, value) ? value : object->bias + value);
-}
-
 static bool is_in_shim(uintptr_t address)
 {
     struct object shim = object_at((uintptr_t)&bindings);
@@ -105,19 +81,17 @@ static bool is_in_shim(uintptr_t address)
 }
 
 /* Returns the target of an OpenMP call that the loader has already bound for `caller`, or 0. */
-static uintptr_t bound_entry(const struct object *caller, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag)
+static uintptr_t bound_entry(const struct object *caller)
 {
-    const ElfW(Rela) *relocations = dynamic_table(caller, table_tag);
-    const ElfW(Sym) *symbols = dynamic_table(caller, DT_SYMTAB);
-    const char *names = dynamic_table(caller, DT_STRTAB);
-    size_t count = relocations && symbols && names ? dynamic_value(caller, size_tag) / sizeof *relocations : 0;
+    struct dynamic dynamic = dynamic_of(caller);
+    struct slot slot;
 
-    for (size_t index = 0; index < count; index++) {
-        const char *name = names + symbols[ELF64_R_SYM(relocations[index].r_info)].st_name;
+    for (size_t cursor = 0; dynamic_next_slot(&dynamic, &cursor, &slot);) {
         uintptr_t target = 0;
 
-        if (strncmp(name, "GOMP_", strlen("GOMP_")) == 0 || strncmp(name, "omp_get_", strlen("omp_get_")) == 0)
-            memcpy(&target, to_pointer(caller->bias + relocations[index].r_offset), sizeof target);
+        if (strncmp(slot.name, "GOMP_", strlen("GOMP_")) == 0 ||
+            strncmp(slot.name, "omp_get_", strlen("omp_get_")) == 0)
+            memcpy(&target, slot.word, sizeof target);
         if (target && !object_holds(caller, target) && !is_in_shim(target))
             return target;
     }
@@ -139,8 +113,7 @@ static uintptr_t entry_in_scope(const struct object *object)
  * global scope since. */
 static uintptr_t locate_runtime(const struct object *caller)
 {
-    uintptr_t bound = bound_entry(caller, DT_JMPREL, DT_PLTRELSZ);
-    struct object target = object_at(bound ? bound : bound_entry(caller, DT_RELA, DT_RELASZ));
+    struct object target = object_at(bound_entry(caller));
     uintptr_t entry = entry_in_scope(&target);
 
     entry = entry ? entry : (uintptr_t)dlsym(RTLD_NEXT, "GOMP_barrier");
@@ -223,13 +196,8 @@ const struct gomp_runtime *binding_runtime(uintptr_t address)
 static void load_adapter(void)
 {
     int saved_errno = errno;
-    const char *shim = object_at((uintptr_t)&bindings).path, *slash = strrchr(shim, '/');
     const struct gomp_hooks *(*start)(void);
-    char path[PATH_MAX];
-
-    snprintf(path, sizeof path, "%.*s" ADAPTER, slash ? (int)(slash + 1 - shim) : 0, shim);
-
-    void *handle = dlopen(path, RTLD_NOW), *symbol = handle ? dlsym(handle, "lapse_gomp_start") : NULL;
+    void *handle = shim_open_beside(ADAPTER), *symbol = handle ? dlsym(handle, "lapse_gomp_start") : NULL;
 
     memcpy(&start, &symbol, sizeof symbol);
     if (start) {

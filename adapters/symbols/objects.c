@@ -5,12 +5,10 @@ struct search {
     struct object found;
 };
 
-static int examine(struct dl_phdr_info *info, size_t size, void *context)
+struct object object_from(const struct dl_phdr_info *info)
 {
-    struct search *search = context;
     struct object object = {info->dlpi_name, UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum};
 
-    (void)size;
     for (size_t index = 0; index < object.segment_count; index++) {
         const ElfW(Phdr) *segment = &object.segments[index];
         uintptr_t begin = object.bias + segment->p_vaddr;
@@ -20,6 +18,23 @@ static int examine(struct dl_phdr_info *info, size_t size, void *context)
             object.end = begin + segment->p_memsz; /* segments are in order of address */
         }
     }
+    return object;
+}
+
+const ElfW(Phdr) * object_segment(const struct object *object, ElfW(Word) type)
+{
+    for (size_t index = 0; index < object->segment_count; index++)
+        if (object->segments[index].p_type == type)
+            return &object->segments[index];
+    return NULL;
+}
+
+static int examine(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct search *search = context;
+    struct object object = object_from(info);
+
+    (void)size;
     if (!object_holds(&object, search->address))
         return 0;
     search->found = object;

@@ -1,4 +1,4 @@
-/* Finds MPI's own functions, even in a library that was loaded with RTLD_LOCAL, as Python's extensions are. */
+/* Finds a runtime's own functions, even in a library that was loaded with RTLD_LOCAL, as Python's extensions are. */
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -74,4 +74,21 @@ void *shim_find_next(const char *symbol, const void *caller)
     if (!found)
         found = shim_find_in(shim_file_of(caller), symbol);
     return found ? found : find_anywhere(symbol);
+}
+
+/* A program that is not position-independent has a stub for each function whose address it takes. */
+static bool is_defined_at(const void *function)
+{
+    Dl_info info;
+    void *entry = NULL;
+
+    return function && dladdr1(function, &info, &entry, RTLD_DL_SYMENT) && entry &&
+           ((const ElfW(Sym) *)entry)->st_shndx != SHN_UNDEF;
+}
+
+void *shim_find_before(const char *symbol)
+{
+    void *first = dlsym(RTLD_DEFAULT, symbol);
+
+    return first != dlsym(RTLD_NEXT, symbol) && is_defined_at(first) ? first : NULL;
 }
