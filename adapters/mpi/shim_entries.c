@@ -70,7 +70,7 @@ static int answer(int *result, int value)
 #define LIFETIME ENTRIES
 #include "calls.def"
 
-/* Never recorded. A program that finds one of the above through a weak reference calls these next, untested. */
+/* Never recorded. Where preload/weak_needs.c cannot clear a weak reference to one of the above, these come next. */
 ENTRY(MPI_Initialized, CALLS, LANGUAGE_C, (flag), answer(flag, 0))
 ENTRY(MPI_Comm_rank, CALLS, LANGUAGE_C, (comm, rank), answer(rank, 0))
 ENTRY(MPI_Comm_size, CALLS, LANGUAGE_C, (comm, size), answer(size, 1))

@@ -73,13 +73,6 @@ static const struct binding *find_binding(uintptr_t address)
     return binding;
 }
 
-static bool is_in_shim(uintptr_t address)
-{
-    struct object shim = object_at((uintptr_t)&bindings);
-
-    return object_holds(&shim, address);
-}
-
 /* Returns the target of an OpenMP call that the loader has already bound for `caller`, or 0. */
 static uintptr_t bound_entry(const struct object *caller)
 {
@@ -92,7 +85,7 @@ static uintptr_t bound_entry(const struct object *caller)
         if (strncmp(slot.name, "GOMP_", strlen("GOMP_")) == 0 ||
             strncmp(slot.name, "omp_get_", strlen("omp_get_")) == 0)
             memcpy(&target, slot.word, sizeof target);
-        if (target && !object_holds(caller, target) && !is_in_shim(target))
+        if (target && !object_holds(caller, target) && !shim_holds(target))
             return target;
     }
     return 0;
@@ -106,7 +99,7 @@ static uintptr_t entry_in_scope(const struct object *object)
 
     if (handle)
         dlclose(handle);
-    return is_in_shim(entry) ? 0 : entry;
+    return shim_holds(entry) ? 0 : entry;
 }
 
 /* Returns an address in the caller's runtime, or 0. What is bound comes first: another copy may have joined the

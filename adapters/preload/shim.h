@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "symbols/objects.h"
+
 typedef void any_function(void);
 
 static inline any_function *as_function(void *address)
@@ -17,6 +19,9 @@ static inline any_function *as_function(void *address)
 }
 
 /* ---- shim_lookup.c. None of these finds the shim's own entries, and what they find is never unloaded. ---- */
+
+struct object shim_object(void);
+bool shim_holds(uintptr_t address);
 
 /* Returns the `symbol` that code at `caller` would call without the shim, or NULL. `caller` may be NULL. */
 void *shim_find_next(const char *symbol, const void *caller);

@@ -5,6 +5,20 @@
 
 #include "shim.h"
 
+struct object shim_object(void)
+{
+    static const char in_shim = 0;
+
+    return object_at((uintptr_t)&in_shim);
+}
+
+bool shim_holds(uintptr_t address)
+{
+    struct object shim = shim_object();
+
+    return object_holds(&shim, address);
+}
+
 const char *shim_file_of(const void *address)
 {
     Dl_info info;
@@ -90,5 +104,5 @@ void *shim_find_before(const char *symbol)
 {
     void *first = dlsym(RTLD_DEFAULT, symbol);
 
-    return first != dlsym(RTLD_NEXT, symbol) && is_defined_at(first) ? first : NULL;
+    return !shim_holds((uintptr_t)first) && first != dlsym(RTLD_NEXT, symbol) && is_defined_at(first) ? first : NULL;
 }

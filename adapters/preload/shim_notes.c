@@ -7,8 +7,7 @@
 
 void *shim_open_beside(const char *path)
 {
-    static const char in_shim = 0;
-    const char *shim = shim_file_of(&in_shim), *slash = strrchr(shim, '/');
+    const char *shim = shim_object().path, *slash = strrchr(shim, '/');
     char whole[PATH_MAX];
 
     snprintf(whole, sizeof whole, "%.*s%s", slash ? (int)(slash + 1 - shim) : 0, shim, path);

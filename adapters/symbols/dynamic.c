@@ -1,5 +1,6 @@
 #include "dynamic.h"
 
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -88,11 +89,6 @@ bool dynamic_defines(const struct dynamic *dynamic, const char *name)
     return false;
 }
 
-static bool is_weak_need(const ElfW(Sym) * symbol)
-{
-    return symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK;
-}
-
 bool dynamic_next_slot(const struct dynamic *dynamic, size_t *cursor, struct slot *slot)
 {
     size_t calls = dynamic->of_calls.count, index = (*cursor)++;
@@ -103,8 +99,7 @@ bool dynamic_next_slot(const struct dynamic *dynamic, size_t *cursor, struct slo
     const ElfW(Rela) *entry = index < calls ? &dynamic->of_calls.first[index] : &dynamic->of_data.first[index - calls];
     const ElfW(Sym) *symbol = &dynamic->symbols[(uint64_t)entry->r_info >> (sizeof entry->r_info == 8 ? 32 : 8)];
 
-    *slot = (struct slot){dynamic->names + symbol->st_name, to_pointer(dynamic->bias + entry->r_offset),
-                          is_weak_need(symbol), index < calls};
+    *slot = (struct slot){dynamic->names + symbol->st_name, to_pointer(dynamic->bias + entry->r_offset), index < calls};
     return true;
 }
 
@@ -113,7 +108,7 @@ bool dynamic_next_weak_need(const struct dynamic *dynamic, size_t *cursor, const
     for (size_t count = unhashed_count(dynamic); *cursor < count;) {
         const ElfW(Sym) *symbol = &dynamic->symbols[(*cursor)++];
 
-        if (is_weak_need(symbol)) {
+        if (symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK) {
             *name = dynamic->names + symbol->st_name;
             return true;
         }
@@ -141,6 +136,8 @@ bool dynamic_set_slot(const struct object *object, const struct slot *slot, uint
     if (!is_in_writable_segment(object, (uintptr_t)slot->word) ||
         (is_sealed && mprotect(to_pointer(page), page_bytes, PROT_READ | PROT_WRITE) != 0))
         return false;
+    /* For the threads that call through it at once, and must find all that the new target needs. */
+    atomic_thread_fence(memory_order_release);
     memcpy(slot->word, &value, sizeof value);
     if (is_sealed)
         mprotect(to_pointer(page), page_bytes, PROT_READ);

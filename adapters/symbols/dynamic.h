@@ -23,7 +23,6 @@ struct dynamic {
 struct slot {
     const char *name;
     uintptr_t *word;
-    bool is_weak_need; /* the object does without the symbol if nothing defines it */
     bool is_for_calls; /* only calls go through it, and it may not be bound yet */
 };
 
@@ -31,7 +30,8 @@ struct dynamic dynamic_of(const struct object *object);
 
 bool dynamic_defines(const struct dynamic *dynamic, const char *name);
 
-/* These two give the next of their kind, or false at the end. `*cursor` starts at 0. */
+/* A weak need is a symbol that the object does without if nothing defines it.
+ * These two give the next of their kind, or false at the end. `*cursor` starts at 0. */
 bool dynamic_next_slot(const struct dynamic *dynamic, size_t *cursor, struct slot *slot);
 bool dynamic_next_weak_need(const struct dynamic *dynamic, size_t *cursor, const char **name);
 

@@ -203,8 +203,20 @@ def test_an_unknown_mpi_gets_its_arguments_unchanged(lab):
     assert "libmpi.so.40 has the binary interface of neither" in lab.report().notes
 
 
-def test_a_program_that_looks_for_mpi_finds_none_running(lab):
-    assert lab.run(*lab.launched(built(lab, "mpi_optional"))).stdout == "found 0, running 0\n"
+@pytest.mark.parametrize("program", ["mpi_probing", "mpi_with_probe"])
+def test_a_program_that_looks_for_mpi_finds_none(lab, program):
+    assert lab.run(*lab.launched(built(lab, program))).stdout == "MPI 0 0 0, OpenMP 0\nfound 0\n"
+
+
+def test_a_library_that_is_loaded_later_finds_none(lab):
+    command = [built(lab, "mpi_optional"), built(lab, "libmpi_probe.so")]
+    assert lab.run(*lab.launched(*command), status=1).stdout == "MPI 0 0 0, OpenMP 0\n"
+
+
+def test_a_weak_reference_finds_an_mpi_that_is_there(mpi, lab):
+    profile = mpi.record(built(lab, "mpi_host"), built(lab, f"lib{mpi.name}_probe.so"))
+    assert mpi.output == "MPI 1 1 0, OpenMP 0\n" * 2
+    assert profile.calls == LIFETIME
 
 
 def test_lammps_computes_the_same_and_its_messages_balance(lab):

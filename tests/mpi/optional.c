@@ -3,9 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-__attribute__((weak)) int MPI_Init(int *argc, char ***argv);
-__attribute__((weak)) int MPI_Initialized(int *flag);
-
 static int call_by_name(void *library, const char *name)
 {
     void *symbol = dlsym(library, name);
@@ -17,15 +14,11 @@ static int call_by_name(void *library, const char *name)
 
 int main(int argc, char **argv)
 {
-    int running = 0;
-
     if (argc > 1) {
         void *library = dlopen(argv[1], RTLD_NOW);
 
         return !library || call_by_name(library, "MPI_Init") || call_by_name(library, "MPI_Finalize");
     }
-    if (MPI_Init)
-        MPI_Initialized(&running);
-    printf("found %d, running %d\n", dlsym(RTLD_DEFAULT, "MPI_Init") != NULL, running);
+    printf("found %d\n", dlsym(RTLD_DEFAULT, "MPI_Init") != NULL);
     return 0;
 }
