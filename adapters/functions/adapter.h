@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#define ENTER_HOOK "__cyg_profile_func_enter"
+#define LEAVE_HOOK "__cyg_profile_func_exit"
+
 /* The caller's stack pointer as it made the call. */
 #if defined(__clang__)
 #define CALLERS_STACK ((uintptr_t)__builtin_frame_address(0) + 2 * sizeof(void *))

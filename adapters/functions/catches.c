@@ -55,6 +55,8 @@ void catches_watch(const struct object *object)
     struct dynamic dynamic = dynamic_of(object);
     struct slot slot;
 
+    if (dynamic_defines(&dynamic, BEGIN_CATCH))
+        return;
     for (size_t cursor = 0; dynamic_next_slot(&dynamic, &cursor, &slot);) {
         if (strcmp(slot.name, BEGIN_CATCH) != 0 || *slot.word == (uintptr_t)begin_catch)
             continue;

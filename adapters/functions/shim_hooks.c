@@ -6,10 +6,6 @@
 
 #include "adapter.h"
 #include "preload/shim.h"
-#include "symbols/objects.h"
-
-#define ENTER "__cyg_profile_func_enter"
-#define LEAVE "__cyg_profile_func_exit"
 
 typedef void compilers_hook(uintptr_t function, uintptr_t returns_to);
 
@@ -79,9 +75,9 @@ static bool find_next_hook(compilers_hook *_Atomic *slot, const char *name)
 
 static bool find_next_hooks(void)
 {
-    bool has_enter = find_next_hook(&next_enter, ENTER);
+    bool has_enter = find_next_hook(&next_enter, ENTER_HOOK);
 
-    return find_next_hook(&next_leave, LEAVE) || has_enter;
+    return find_next_hook(&next_leave, LEAVE_HOOK) || has_enter;
 }
 
 /* Threads that race here all load the adapter, which starts once. */
@@ -156,8 +152,8 @@ static __attribute__((cold, noinline)) void first_enter(uintptr_t function, uint
             at_first(function, returns_to, CALLERS_STACK, RETURN_ADDRESS);                                      \
     }
 
-HOOK(shim_enter, ENTER, on_enter, first_enter)
-HOOK(shim_leave, LEAVE, on_leave, leave_and_pass_on)
+HOOK(shim_enter, ENTER_HOOK, on_enter, first_enter)
+HOOK(shim_leave, LEAVE_HOOK, on_leave, leave_and_pass_on)
 
 __attribute__((constructor)) static void load_if_put_off(void)
 {
@@ -168,10 +164,10 @@ __attribute__((constructor)) static void load_if_put_off(void)
 
 __attribute__((destructor)) static void explain_hidden_hooks(void)
 {
-    void *rival = adapter() ? NULL : shim_find_before(ENTER);
+    void *rival = adapter() ? NULL : shim_find_before(ENTER_HOOK);
 
     if (rival)
-        shim_note("Functions are not recorded: %s defines " ENTER " itself, and comes before lapse. Hooks in a "
+        shim_note("Functions are not recorded: %s defines " ENTER_HOOK " itself, and comes before lapse. Hooks in a "
                   "shared library that the program links to get every call, and so does lapse.",
                   shim_file_of(rival));
 }

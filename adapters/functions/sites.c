@@ -1,13 +1,16 @@
 #include "sites.h"
 
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "catches.h"
 #include "frames.h"
 #include "namer.h"
+#include "symbols/dynamic.h"
 #include "windows.h"
 
+#define WINDOWS_READ_AHEAD 8
 #define SPINS 20000
 #define NAP_NS 100000
 
@@ -93,8 +96,7 @@ static lapse_site *learn_by_reading(uintptr_t function)
 
     take_lock();
 
-    struct window *window = window_at(function);
-    lapse_site *site = remember(window ? window : window_read(&object, function), function);
+    lapse_site *site = remember(window_read(&object, function), function);
 
     unlock();
     lapse_scope_end(naming);
@@ -114,6 +116,51 @@ lapse_site *sites_find_or_learn(uintptr_t function)
     site = site ? site : learn_by_reading(function);
     own_work_end(&work);
     return site;
+}
+
+static bool is_instrumented(const struct object *object)
+{
+    struct dynamic dynamic = dynamic_of(object);
+    struct slot slot;
+
+    for (size_t cursor = 0; dynamic_next_slot(&dynamic, &cursor, &slot);)
+        if (strcmp(slot.name, ENTER_HOOK) == 0)
+            return true;
+    return false;
+}
+
+static int read_object_ahead(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct object object = object_from(info);
+    int *windows_left = context;
+
+    (void)size;
+    if (!is_instrumented(&object))
+        return 0;
+    take_lock();
+    for (const ElfW(Phdr) *segment = object.segments; segment < object.segments + object.segment_count; segment++) {
+        uintptr_t end = segment->p_type == PT_LOAD && segment->p_flags & PF_X ? segment->p_vaddr + segment->p_memsz : 0;
+
+        for (uintptr_t at = segment->p_vaddr; at<end && * windows_left> 0; at = (at | (WINDOW_BYTES - 1)) + 1) {
+            window_read(&object, object.bias + at);
+            --*windows_left;
+        }
+    }
+    unlock();
+    return *windows_left == 0;
+}
+
+void sites_read_ahead(void)
+{
+    struct own_work work;
+
+    own_work_begin(&work);
+
+    lapse_scope naming = begin_naming();
+
+    dl_iterate_phdr(read_object_ahead, &(int){WINDOWS_READ_AHEAD});
+    lapse_scope_end(naming);
+    own_work_end(&work);
 }
 
 static void *learn_catch(uintptr_t address)

@@ -17,6 +17,9 @@ extern struct address_map function_sites;
 /* Returns false without memory. */
 bool sites_start(void);
 
+/* Reads the names in the instrumented objects that are loaded, up to a limit, before any of their spans is open. */
+void sites_read_ahead(void);
+
 /* Returns NULL for a function that has not been learnt. */
 static inline lapse_site *sites_find(uintptr_t function)
 {

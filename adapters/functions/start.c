@@ -24,7 +24,9 @@ static void start_once(void)
     jumps_start();
     namer_start();
     started = frames_start() && sites_start();
-    if (!started)
+    if (started)
+        sites_read_ahead();
+    else
         lapse_note("Functions are not recorded: there was no memory for them.");
 }
 

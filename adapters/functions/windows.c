@@ -10,7 +10,6 @@
 #include "catches.h"
 #include "namer.h"
 
-#define WINDOW_BYTES ((uintptr_t)2 << 20)
 #define MOST_WINDOWS 4096
 
 struct file_version {
@@ -18,9 +17,9 @@ struct file_version {
 };
 
 struct window {
-    struct object object; /* its pointers are only compared */
-    uintptr_t from;       /* an offset in the object */
-    bool is_loaded, told_of_stripping;
+    struct object object;
+    uintptr_t from; /* an offset in the object */
+    bool is_loaded, has_run, told_of_stripping;
     struct file_version version; /* by which a library that is loaded again finds its names */
     struct answer *answer;
     char name[NAME_MAX + 1];
@@ -98,7 +97,7 @@ static struct answer *ask_for_names(const struct window *window)
     return reply.answer;
 }
 
-struct window *window_read(const struct object *object, uintptr_t address)
+static struct window *add_window(const struct object *object, uintptr_t address)
 {
     struct window wanted = {.object = *object, .from = window_start(object, address), .version = version_of(object)};
     const char *name = *object->path ? basename(object->path) : program_invocation_short_name;
@@ -114,9 +113,15 @@ struct window *window_read(const struct object *object, uintptr_t address)
     }
     window->object = *object;
     window->is_loaded = true;
-    if (window->answer && window->answer->has_code_of_clang)
-        catches_watch(object);
+    window->has_run = false;
     return window;
+}
+
+struct window *window_read(const struct object *object, uintptr_t address)
+{
+    struct window *window = window_at(address);
+
+    return window ? window : add_window(object, address);
 }
 
 static int order_by_offset(const void *offset, const void *function)
@@ -134,6 +139,10 @@ lapse_site *window_site(struct window *window, uintptr_t address)
         answer ? bsearch(&offset, answer->functions, answer->count, sizeof *function, order_by_offset) : NULL;
     lapse_site_options options = {.category = "function"};
 
+    /* Not as it is read, since another thread may then be relocating the object. */
+    if (answer && answer->has_code_of_clang && !window->has_run)
+        catches_watch(&window->object);
+    window->has_run = true;
     if (answer && (!function || function->lacks_symbol) && !window->told_of_stripping) {
         window->told_of_stripping = true;
         snprintf(text, sizeof text,

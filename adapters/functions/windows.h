@@ -7,12 +7,14 @@
 
 #include "symbols/objects.h"
 
+#define WINDOW_BYTES ((uintptr_t)2 << 20)
+
 struct window;
 
 /* Returns NULL if `address` is in no window that has been read. */
 struct window *window_at(uintptr_t address);
 
-/* Reads the window of `object` that holds `address`. */
+/* Reads the window of `object` that holds `address`, unless that has been done. */
 struct window *window_read(const struct object *object, uintptr_t address);
 
 /* Returns the site of the function at `address`, or NULL if it is to have no span. */

@@ -125,11 +125,11 @@ def test_libraries_that_take_turns_at_one_address_keep_their_names(lab, build):
     assert report.span(f"plugins/{NAMING}")["count"] == 6
 
 
-def test_code_that_runs_before_main_is_safe(lab, build):
+def test_a_linked_library_may_run_code_before_main(lab, build):
     early = library(build, "early.c", "-Wl,-z,now", name="libearly.so")
     report = lab.record(build("gcc -O2", "-Wl,--no-as-needed", early), "plain")
 
-    assert clean_tree(report) == {"construct": 1, "construct/leaf": 1, **PLAIN}
+    assert report.counts == {"construct": 1, "construct/leaf": 1, **PLAIN}  # and nothing is named inside a function
 
 
 def test_static_functions_of_one_name_stay_apart(lab, build):

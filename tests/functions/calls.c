@@ -17,7 +17,7 @@
 #define UNSEEN __attribute__((no_instrument_function))
 #define STACK_BYTES 200000
 
-static volatile int sink;
+static _Thread_local volatile int sink;
 static char **words;
 
 static APART void leaf(void)
