@@ -72,8 +72,9 @@ static void answer_functions(const struct subject *subject, char **arguments, st
 static bool has_code_of_clang(const struct image *image)
 {
     const ElfW(Shdr) *comment = image_section(image, ".comment");
+    const void *text = comment ? image_part(image, comment->sh_offset, comment->sh_size) : NULL;
 
-    return comment && memmem(image->bytes + comment->sh_offset, comment->sh_size, "clang", strlen("clang"));
+    return text && memmem(text, comment->sh_size, "clang", strlen("clang"));
 }
 
 /* `path` is the loader's name for the object, or empty. */

@@ -276,7 +276,7 @@ static void plugins(void)
         void (*entry)(void);
 
         memcpy(&entry, &symbol, sizeof entry);
-        if (!entry || chdir("/") != 0)
+        if (!library || !entry || chdir("/") != 0)
             abort();
         entry();
         printf("%p\n", symbol);
