@@ -86,6 +86,14 @@ def test_a_program_at_a_fixed_address_is_named(lab, build):
     assert clean_tree(lab.record(build("gcc -O2", "-no-pie", "-fno-pie"), "plain")) == PLAIN
 
 
+def test_code_past_the_first_16_mib_is_named_when_it_is_reached(lab, build):
+    (lab.folder / "gap.s").write_text('.section .text.startup,"ax"\n.skip 20 << 20\n.section .note.GNU-stack\n')
+    report = lab.record(build("gcc -O2", lab.folder / "gap.s"), "plain")
+
+    assert clean_tree(report) == PLAIN
+    assert report.site("plain")["line"] == line_of("static void plain(void)") + 1
+
+
 def test_a_stripped_program_has_offsets_until_its_debug_file_is_found(lab, build):
     (offset,) = [int(line.split()[0], 16) for line in lab.run("nm", build()).stdout.splitlines()
                  if line.endswith(" leaf")]
@@ -256,6 +264,11 @@ def test_a_coroutine_runs_under_whoever_resumes_it(lab, build, compiler):
         "switching/resume/coroutine": 3, "switching/resume/coroutine/recurse": 3,
         "switching/resume/coroutine/recurse/yield": 2, "switching/resume/coroutine/recurse/yield/leaf": 1,
         f"resume/{nested[-1]}/leaf": 1}
+
+
+def test_setcontext_ends_the_functions_that_it_leaves(lab, build):
+    assert clean_tree(lab.record(build(), "resetting")) == {
+        "resetting": 1, "resetting/recurse": 2, "resetting/recurse/go_back": 2, "resetting/roomy": 1}
 
 
 @pytest.mark.parametrize("place", ["program", "library"])

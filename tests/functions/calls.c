@@ -50,10 +50,17 @@ static int compare(const void *left, const void *right)
     return *(const int *)left - *(const int *)right;
 }
 
+/* Through code that is not instrumented. */
+static UNSEEN APART void call_back(void)
+{
+    int (*volatile const callback)(const void *, const void *) = compare;
+    int key = 0;
+
+    sink = callback(&key, &key);
+}
+
 static void plain(void)
 {
-    int pair[] = {2, 1};
-
     errno = EDOM;
     for (int round = 0; round < 3; round++)
         inlined();
@@ -61,7 +68,7 @@ static void plain(void)
     growing();
     printf("%d", errno == EDOM);
     printf(" %d\n", waitpid(-1, NULL, __WALL));
-    qsort(pair, 2, sizeof *pair, compare);
+    call_back();
 }
 
 static sigjmp_buf landing;
@@ -198,13 +205,12 @@ static void signals(void)
 static void storm(void)
 {
     long rounds = 0;
-    int pair[2] = {0};
 
     handle(SIGALRM, SA_RESTART);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     for (; handled < 1000; rounds++) {
         inlined();
-        qsort(pair, 2, sizeof *pair, compare);
+        call_back();
     }
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     printf("%ld %d\n", rounds, handled);
@@ -266,6 +272,21 @@ static void switching(void)
     pthread_join(other, NULL);
 }
 
+static void go_back(void)
+{
+    setcontext(&scheduler);
+}
+
+static void resetting(void)
+{
+    volatile int rounds = 0;
+
+    getcontext(&scheduler);
+    if (rounds++ < 2)
+        recurse(1, go_back);
+    roomy();
+}
+
 /* Prints the address of each library's entry. The libraries are named from a folder that is left before they run. */
 static void plugins(void)
 {
@@ -306,7 +327,7 @@ UNSEEN int main(int count, char **arguments)
     } scenarios[] = {{"plain", plain},     {"jumping", jumping}, {"jumping_unseen", jumping_unseen},
                      {"deep", deep},       {"threads", threads}, {"signals", signals},
                      {"storm", storm},     {"forking", forking}, {"switching", switching},
-                     {"plugins", plugins}, {"waiting", waiting}};
+                     {"plugins", plugins}, {"waiting", waiting}, {"resetting", resetting}};
 
     words = arguments + 2;
     for (size_t index = 0; count > 1 && index < sizeof scenarios / sizeof *scenarios; index++)
