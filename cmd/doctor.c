@@ -149,6 +149,8 @@ static void check_adapters(void)
 
     check_adapter("Kokkos", KOKKOS_ADAPTER, adapters_rival_kokkos_tool());
     check_adapter("OpenMP", OPENMP_ADAPTER, adapters_rival_openmp_tool());
+    check_adapter("functions", FUNCTIONS_ADAPTER, NULL);
+    check_adapter("symbols", NAMES_PROGRAM, NULL);
     if (!adapter_path(PRELOAD_SHIM, path) || strchr(path, ':')) {
         snprintf(finding, sizeof finding, "%s is missing, or has a colon in its path", path);
         advise("preload", finding,

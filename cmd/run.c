@@ -22,6 +22,8 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "  --trace-buffer SIZE   memory for kept spans that await the disk (default: 32M)\n\n"
                            "  --ranks MODE          of an MPI job: auto, whole (with their threads) or summed\n"
                            "  --all-ranks           promise that every rank runs under lapse: no roll call\n\n"
+                           "  --include-functions NAMES  of code built with -finstrument-functions: record only\n"
+                           "  --exclude-functions NAMES  these, or leave these out; file:NAME is all in a file\n\n"
                            "  --llm-ops             time each operator of llama.cpp, as well as each token\n"
                            "  --kokkos-fence        wait for each GPU kernel, to time it\n"
                            "  --no-adapters         load nothing into PROGRAM\n\n"
@@ -56,6 +58,8 @@ static struct setting {
     {.option = "trace-buffer", VARIABLE_TRACE_BUFFER, VALUE},
     {.option = "ranks", VARIABLE_RANKS, VALUE},
     {.option = "all-ranks", VARIABLE_ALL_RANKS, SWITCH},
+    {.option = "include-functions", VARIABLE_INCLUDE_FUNCTIONS, LIST},
+    {.option = "exclude-functions", VARIABLE_EXCLUDE_FUNCTIONS, LIST},
     {.option = "llm-ops", VARIABLE_LLM_OPS, SWITCH},
     {.option = "kokkos-fence", VARIABLE_KOKKOS_FENCE, SWITCH},
     {.option = "no-adapters", VARIABLE_NO_ADAPTERS, SWITCH},

@@ -78,7 +78,7 @@ need_demo_packages() {
 }
 
 need_bench_packages() {
-    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}"
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" uftrace duktape-dev
     need_runtimes
 }
 

@@ -11,6 +11,8 @@
 /* Optional parts in the same folder, and the packages that they need to be built. */
 #define OPENMPI_ADAPTER "liblapse-openmpi.so"
 #define MPICH_ADAPTER "liblapse-mpich.so"
+#define FUNCTIONS_ADAPTER "liblapse-functions.so"
+#define NAMES_PROGRAM "lapse-names"
 #define TOP_PROGRAM "lapse-top"
 #define TOP_PACKAGE "libncurses-dev"
 #define SERVE_PROGRAM "lapse-serve"

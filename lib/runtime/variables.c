@@ -43,6 +43,8 @@ static const char *const known[] = {VARIABLE_OUT,
                                     VARIABLE_REALTIME,
                                     VARIABLE_RANKS,
                                     VARIABLE_ALL_RANKS,
+                                    VARIABLE_INCLUDE_FUNCTIONS,
+                                    VARIABLE_EXCLUDE_FUNCTIONS,
                                     VARIABLE_LLM_OPS,
                                     NULL};
 
@@ -207,6 +209,8 @@ static unsigned check_amounts(void (*complain)(const char *sentence))
         {VARIABLE_DEADLINE, "NAME=TIME with a unit, such as slot=500us,decode=0.2ms", deadlines_are_sound()},
         {VARIABLE_DEADLINE, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_DEADLINE)},
         {VARIABLE_KEEP, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_KEEP)},
+        {VARIABLE_INCLUDE_FUNCTIONS, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_INCLUDE_FUNCTIONS)},
+        {VARIABLE_EXCLUDE_FUNCTIONS, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_EXCLUDE_FUNCTIONS)},
         {VARIABLE_MISSES, "a number from 0 to 32", variable_misses(&count)},
         {VARIABLE_TRACE_BUFFER, SIZES, variable_trace_bytes(&amounts[0])},
         {VARIABLE_REALTIME, "1, 0 or " SIZES, variable_realtime_bytes(&amounts[1])},
