@@ -82,7 +82,7 @@ need_demo_packages() {
 }
 
 need_bench_packages() {
-    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" chromium
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" chromium uftrace duktape-dev
     need_npm_packages
     need_runtimes
 }
