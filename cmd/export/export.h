@@ -14,8 +14,9 @@ struct export_job {
     const struct profile *profile;
     struct summary summary;
     struct export_choice choice;
-    const char *path;       /* "-" for standard output */
-    const char *usual_name; /* what the path is without -o */
+    const struct export_table *table; /* for CSV */
+    const char *path;                 /* "-" for standard output */
+    const char *usual_name;           /* what the path is without -o */
 };
 
 struct export_format {
@@ -28,5 +29,7 @@ struct export_format {
 };
 
 extern const struct export_format chrome_format, perfetto_format, projections_format;
+extern const struct export_format csv_format, folded_format, otf2_format, pprof_format, speedscope_format,
+    sqlite_format;
 
 #endif

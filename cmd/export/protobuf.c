@@ -30,6 +30,12 @@ void proto_number(struct buffer *out, unsigned field, uint64_t number)
     put_field(out, field, WIRE_NUMBER, number);
 }
 
+void proto_packed_number(struct buffer *out, uint64_t number)
+{
+    if (buffer_reserve(out, LONGEST_NUMBER_BYTES))
+        out->length = (size_t)(code_number(out->bytes + out->length, number) - out->bytes);
+}
+
 void proto_double(struct buffer *out, unsigned field, double value)
 {
     put_field(out, field, WIRE_EIGHT_BYTES, double_bits(value));

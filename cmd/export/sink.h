@@ -18,4 +18,10 @@ bool sink_close(struct sink *sink);
 
 void sink_spill(struct sink *sink);
 
+/* False once going on is in vain. */
+static inline bool sink_is_sound(const struct sink *sink)
+{
+    return !sink->error && !sink->out.failed;
+}
+
 #endif
