@@ -10,7 +10,6 @@
 #include "runtime/job_clock.h"
 #include "runtime/job_flow.h"
 #include "runtime/job_share.h"
-#include "runtime/service.h"
 #include "runtime/variables.h"
 
 /* In a larger job, too many ranks would queue for the file's lock. */
@@ -82,10 +81,10 @@ static struct beginning begin_file(void)
 }
 
 /* Whether this rank will add its last snapshot to the file as it exits, and so miss nothing that follows MPI. */
-static bool will_amend(const struct beginning *beginning, enum ranks_mode mode)
+static bool will_amend(struct job_share *share, const struct beginning *beginning, enum ranks_mode mode)
 {
     return mode != RANKS_SUMMED && joined.tree.job.members <= MOST_AMENDING_RANKS &&
-           (mode == RANKS_WHOLE || job_share_may_grow()) &&
+           (mode == RANKS_WHOLE || job_share_may_grow(share)) &&
            job_file_is_shared(recorder_settings.output, beginning->run_id);
 }
 
@@ -101,15 +100,14 @@ static void give_up_file(const struct beginning *beginning, int error)
 static int gather(struct tree *tree, const struct beginning *beginning)
 {
     struct buffer sum = {0}, chunks = {0};
+    struct job_share share = {0};
     enum ranks_mode mode = variable_ranks_mode();
-    bool amends = tree_is_root(tree) || will_amend(beginning, mode);
+    bool amends = tree_is_root(tree) || will_amend(&share, beginning, mode);
     int32_t error = 0;
 
-    if (!amends && job_share_may_grow())
-        own_service.note(
-            "Some ranks were recorded only up to MPI_Finalize; a span that was open then counts as ended.");
     if (!tree_is_root(tree))
-        error = amends ? job_share_provisional(&chunks) : job_share_final(&sum, &chunks, mode == RANKS_WHOLE);
+        error = amends ? job_share_provisional(&chunks) : job_share_final(&share, &sum, &chunks, mode == RANKS_WHOLE);
+    job_share_free(&share);
     error = job_flow(tree, &sum, &chunks, error);
     if (error && tree_is_root(tree))
         give_up_file(beginning, error);

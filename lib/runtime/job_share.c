@@ -8,6 +8,7 @@
 #include "profile/ranks.h"
 #include "profile/reduce.h"
 #include "record/thread.h"
+#include "runtime/service.h"
 
 #define ONE_RUN_HISTOGRAM_BYTES 32
 
@@ -27,17 +28,21 @@ static int seal_self(struct buffer *chunks, enum ending ending, bool with_kept_s
     return error;
 }
 
-static int load_self(struct profile *profile)
+static int load_self(struct job_share *share)
 {
     struct buffer image = {0};
 
+    if (share->is_loaded)
+        return share->error;
     image_begin(&image, recorder_settings.run_id);
 
     int error = seal_self(&image, ENDING_EXIT, false);
 
     image_end(&image);
-    profile_add_image(profile, &image, "this rank");
-    return error ? error : profile_load(profile);
+    profile_add_image(&share->profile, &image, "this rank");
+    share->is_loaded = true;
+    share->error = error ? error : profile_load(&share->profile);
+    return share->error;
 }
 
 int job_share_provisional(struct buffer *chunks)
@@ -45,16 +50,14 @@ int job_share_provisional(struct buffer *chunks)
     return seal_self(chunks, ENDING_RUNNING, false);
 }
 
-bool job_share_may_grow(void)
+bool job_share_may_grow(struct job_share *share)
 {
-    struct profile profile = {0};
-    bool loaded = load_self(&profile) == 0, has_others = false;
+    const struct profile *profile = &share->profile;
+    bool loaded = load_self(share) == 0, has_others = profile->series.length > 0;
 
-    for (uint32_t path = 0; loaded && path < PROFILE_COUNT(&profile, paths, path); path++)
+    for (uint32_t path = 0; loaded && path < PROFILE_COUNT(profile, paths, path); path++)
         has_others |=
-            strcmp(profile_site_at(&profile, profile_path_at(&profile, path)->site)->category, MPI_CATEGORY) != 0;
-    has_others |= profile.series.length > 0;
-    profile_free(&profile);
+            strcmp(profile_site_at(profile, profile_path_at(profile, path)->site)->category, MPI_CATEGORY) != 0;
     return has_others;
 }
 
@@ -121,19 +124,39 @@ static void end_open_spans(struct profile *profile, struct buffer *histograms)
     process->flags &= ~(uint32_t)SNAPSHOT_LEFT_OUT;
 }
 
-int job_share_final(struct buffer *sum, struct buffer *chunks, bool keep_whole)
+/* The recorder needs the note too, since it is sealed again if the rank stays whole or has to save a part. */
+static void note_early_end(struct profile *profile)
 {
-    struct profile profile = {0};
-    struct buffer histograms = {0};
-    int error = load_self(&profile);
+    struct profile_note note = {
+        .code = NOTE_TEXT,
+        .name = "Some ranks were recorded only up to MPI_Finalize; a span that was open then counts as ended.",
+        .file = "",
+        .count = 1,
+    };
 
-    if (!error && (keep_whole || reduce_would_lose_detail(&profile) || profile.processes.length == 0)) {
+    own_service.note(note.name);
+    buffer_append(&profile->notes, &note, sizeof note);
+}
+
+int job_share_final(struct job_share *share, struct buffer *sum, struct buffer *chunks, bool keep_whole)
+{
+    struct profile *profile = &share->profile;
+    struct buffer histograms = {0};
+    int error = load_self(share);
+
+    if (job_share_may_grow(share))
+        note_early_end(profile);
+    if (!error && (keep_whole || reduce_would_lose_detail(profile) || profile->processes.length == 0)) {
         error = seal_self(chunks, ENDING_EXIT, true);
     } else if (!error) {
-        end_open_spans(&profile, &histograms);
-        error = profile_lacks_memory(&profile) ? -ENOMEM : profile_reduce(&profile, sum, chunks);
+        end_open_spans(profile, &histograms);
+        error = profile_lacks_memory(profile) ? -ENOMEM : profile_reduce(profile, sum, chunks);
     }
-    profile_free(&profile);
     buffer_free(&histograms);
     return error;
+}
+
+void job_share_free(struct job_share *share)
+{
+    profile_free(&share->profile);
 }
