@@ -53,14 +53,16 @@ static bool ring_has_everything(const struct profile *profile, uint32_t index)
 {
     const struct profile_thread *thread = profile_thread_at(profile, index);
     const struct profile_ring *ring = latest_ring(profile, index);
-    uint128 nested = 0;
+    uint128 nested = 0, in_ring = 0;
 
     for (size_t at = thread->first_node; at < thread->first_node + thread->node_count; at++) {
         const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[at];
 
         nested += node->flags & NODE_ASYNC ? 0 : node->sums.count;
     }
-    return nested <= (ring ? ring->span_count : 0);
+    for (size_t at = 0; ring && at < ring->span_count; at++)
+        in_ring += !PROFILE_ITEMS(profile, spans, span)[ring->first_span + at].async;
+    return nested <= in_ring;
 }
 
 /* The last few spans of a thread, with the long ones that were open around them, would spoil its self times. */

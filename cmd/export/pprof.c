@@ -31,7 +31,7 @@ struct pprof {
     struct buffer declared; /* a bool for each frame */
     struct buffer scratch;
     uint64_t strings, thread_key, pid_key, rank_key;
-    bool clamped;
+    bool has_several_threads, clamped;
 };
 
 static void pass_on(struct pprof *pprof, bool last)
@@ -138,16 +138,20 @@ static void add_number_label(struct pprof *pprof, uint64_t key, uint32_t number)
     put_pair(&pprof->labels, SAMPLE_LABEL, key, add_string(pprof, digits));
 }
 
+/* pprof draws a box for each label, so there is none that all samples would share. */
 static void choose_labels(struct pprof *pprof, const struct profile_thread *thread)
 {
     const struct profile_process *process = profile_process_at(pprof->profile, thread->process);
 
     pprof->labels.length = 0;
-    put_pair(&pprof->labels, SAMPLE_LABEL, pprof->thread_key, add_string(pprof, thread->name));
-    if (!process->stands_for)
-        add_number_label(pprof, pprof->pid_key, process->life.pid);
+    if (pprof->has_several_threads)
+        put_pair(&pprof->labels, SAMPLE_LABEL, pprof->thread_key, add_string(pprof, thread->name));
+    if (process->stands_for || PROFILE_COUNT(pprof->profile, processes, process) == 1)
+        return;
     if (process->rank != NO_INDEX)
         add_number_label(pprof, pprof->rank_key, process->rank);
+    else
+        add_number_label(pprof, pprof->pid_key, process->life.pid);
 }
 
 static void put_value(struct pprof *pprof, uint128 value)
@@ -198,7 +202,9 @@ static void put_thread(struct pprof *pprof, uint32_t thread)
 
 static bool write_pprof(const struct export_job *job)
 {
-    struct pprof pprof = {.profile = job->profile, .gzip = module_load(&gzip_part)};
+    struct pprof pprof = {.profile = job->profile,
+                          .gzip = module_load(&gzip_part),
+                          .has_several_threads = stacks_have_several_threads(job->profile)};
 
     if (!pprof.gzip)
         cli_say("the file is not compressed, which pprof itself accepts");

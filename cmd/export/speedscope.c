@@ -84,21 +84,12 @@ static const char *name_thread(const struct profile *profile, uint32_t index, st
     return buffer_text(name);
 }
 
-static bool has_several_threads(const struct profile *profile)
-{
-    size_t count = 0;
-
-    for (uint32_t thread = 0; thread < PROFILE_COUNT(profile, threads, thread); thread++)
-        count += profile_thread_at(profile, thread)->node_count > 0;
-    return count > 1;
-}
-
 static bool write_speedscope(const struct export_job *job)
 {
     const struct profile *profile = job->profile;
     struct stacks stacks = {.profile = profile};
     struct buffer scratch = {0};
-    bool by_thread = has_several_threads(profile);
+    bool by_thread = stacks_have_several_threads(profile);
     struct sink sink;
 
     if (!sink_open(&sink, job->path))
@@ -110,7 +101,7 @@ static bool write_speedscope(const struct export_job *job)
     put_frames(&sink, profile, &scratch);
     buffer_add(&sink.out, "]},\"profiles\":[");
     stacks_add_all(&stacks);
-    put_profile(&sink, &stacks, "all threads");
+    put_profile(&sink, &stacks, "all threads (totals, not in order of time)");
     for (uint32_t thread = 0; by_thread && thread < PROFILE_COUNT(profile, threads, thread) && sink_is_sound(&sink);
          thread++) {
         if (profile_thread_at(profile, thread)->node_count == 0)

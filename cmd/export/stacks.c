@@ -44,7 +44,7 @@ uint32_t stack_frame_site(const struct profile *profile, uint32_t frame)
 const char *stack_frame_name(const struct profile *profile, uint32_t frame, struct buffer *scratch)
 {
     if (frame < site_count(profile))
-        return profile_site_at(profile, frame)->name;
+        return *profile_site_at(profile, frame)->name ? profile_site_at(profile, frame)->name : "(no name)";
     if (frame == stack_frame_count(profile) - 1)
         return "(paused or elsewhere)";
     scratch->length = 0;
@@ -75,6 +75,7 @@ void path_times_of(const struct profile *profile, uint32_t thread, struct buffer
     size_t distinct = 0;
 
     times->length = 0;
+    buffer_reserve(times, row->node_count * sizeof(struct path_time));
     for (size_t at = row->first_node; at < row->first_node + row->node_count; at++) {
         const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[at];
         const struct sums *sums = &node->sums;
@@ -132,16 +133,13 @@ static uint32_t stack_under(struct stacks *stacks, uint32_t path)
                                        .frame = frame_of(stacks->profile, path, FRAME_UNDER)});
 }
 
-/* A path's index is above its parent's, so each comes before its children. Of siblings the shortest come first: where
- * one row stands for a thread and its helpers, it is their common span that must not fit. */
-static int by_parent_then_total(const void *left, const void *right)
+/* Of siblings the shortest come first: where one row stands for a thread and its helpers, it is the span that they
+ * shared which must not fit. */
+static int by_total(const void *left, const void *right)
 {
-    const struct placing *a = left, *b = right;
+    const struct placing *a = *(struct placing *const *)left, *b = *(struct placing *const *)right;
 
-    if (a->parent_path != b->parent_path)
-        return ORDER_OF(a->parent_path + 1, b->parent_path + 1);
-    return a->time->total_ns != b->time->total_ns ? ORDER_OF(a->time->total_ns, b->time->total_ns)
-                                                  : ORDER_OF(a->time, b->time);
+    return a->time->total_ns != b->time->total_ns ? ORDER_OF(a->time->total_ns, b->time->total_ns) : ORDER_OF(a, b);
 }
 
 /* How far a span's total may be from its self time and its children's totals. Each was rounded on each thread. */
@@ -170,49 +168,61 @@ static void place(struct stacks *stacks, uint32_t thread, struct placing *placin
                                             .self_ns = time->self_ns});
 }
 
-static void place_all(struct stacks *stacks, uint32_t thread, struct placing *placings, uint32_t count)
+/* The placings are in the order of their paths, and a path's index is above its parent's. So taking families in the
+ * order of their parents places each parent before its children, and finds it without a search. */
+static void place_all(struct stacks *stacks, uint32_t thread, struct placing *placings, size_t count)
 {
-    struct map nested = {0}; /* by path */
+    struct buffer order = {0}, family = {0};
+    size_t next = 0;
 
-    for (uint32_t at = 0; at < count; at++) {
-        uint32_t holder = map_get(&nested, placings[at].parent_path);
+    for (size_t at = 0; at < count; at++)
+        order_add(&order, placings[at].parent_path + 1, at);
+    for (struct order_group group = {0}; order_next(&order, &group);) {
+        uint32_t parent = placings[group.items[0].index].parent_path;
 
-        if (holder != NO_INDEX)
-            placings[holder].children++;
-        if (!placings[at].time->async)
-            map_set(&nested, placings[at].time->path, at);
+        while (parent != NO_INDEX && placings[next].time->path < parent)
+            next++;
+
+        struct placing *holder =
+            placings[next].time->path == parent && !placings[next].time->async ? &placings[next] : NULL;
+
+        if (holder)
+            holder->children = group.count;
+        family.length = 0;
+        for (size_t at = 0; at < group.count; at++)
+            buffer_append(&family, &(struct placing *){&placings[group.items[at].index]}, sizeof(struct placing *));
+        buffer_sort(&family, sizeof(struct placing *), by_total);
+        for (size_t at = 0; at < BUFFER_COUNT(&family, struct placing *); at++)
+            place(stacks, thread, BUFFER_ITEMS(&family, struct placing *)[at], holder);
     }
-    for (uint32_t at = 0; at < count; at++) {
-        uint32_t holder = map_get(&nested, placings[at].parent_path);
-
-        place(stacks, thread, &placings[at], holder == NO_INDEX ? NULL : &placings[holder]);
-    }
-    for (uint32_t at = 0; at < count; at++)
-        if (placings[at].room_ns > doubt_ns(stacks->profile, thread, &placings[at]))
-            add_to_stack(stacks, (struct stack){.parent = placings[at].stack,
-                                                .frame = stack_frame_count(stacks->profile) - 1,
-                                                .self_ns = placings[at].room_ns});
-    stacks->failed |= nested.failed;
-    map_free(&nested);
+    stacks->failed |= order.failed || family.failed;
+    buffer_free(&order);
+    buffer_free(&family);
 }
 
 void stacks_add_times(struct stacks *stacks, uint32_t thread, const struct buffer *times)
 {
-    struct buffer placings = {0};
+    size_t count = BUFFER_COUNT(times, struct path_time);
+    struct buffer memory = {0};
+    struct placing *placings = buffer_grow(&memory, count * sizeof *placings);
 
-    for (size_t at = 0; at < BUFFER_COUNT(times, struct path_time); at++) {
+    count = placings && buffer_reserve(&stacks->items, count * sizeof(struct stack)) ? count : 0;
+    for (size_t at = 0; at < count; at++) {
         const struct path_time *time = &BUFFER_ITEMS(times, struct path_time)[at];
-        struct placing placing = {.time = time,
-                                  .parent_path = profile_path_at(stacks->profile, time->path)->parent,
-                                  .room_ns = time->total_ns - LESSER(time->total_ns, time->self_ns)};
 
-        buffer_append(&placings, &placing, sizeof placing);
+        placings[at] = (struct placing){.time = time,
+                                        .parent_path = profile_path_at(stacks->profile, time->path)->parent,
+                                        .stack = NO_INDEX,
+                                        .room_ns = time->total_ns - LESSER(time->total_ns, time->self_ns)};
     }
-    buffer_sort(&placings, sizeof(struct placing), by_parent_then_total);
-    place_all(stacks, thread, BUFFER_ITEMS(&placings, struct placing),
-              (uint32_t)BUFFER_COUNT(&placings, struct placing));
-    stacks->failed |= times->failed || placings.failed || stacks->items.failed || stacks->ids.failed;
-    buffer_free(&placings);
+    place_all(stacks, thread, placings, count);
+    for (size_t at = 0; at < count; at++)
+        if (placings[at].room_ns > doubt_ns(stacks->profile, thread, &placings[at]))
+            add_to_stack(stacks, (struct stack){.parent = placings[at].stack,
+                                                .frame = stack_frame_count(stacks->profile) - 1,
+                                                .self_ns = placings[at].room_ns});
+    stacks->failed |= times->failed || memory.failed || stacks->items.failed || stacks->ids.failed;
+    buffer_free(&memory);
 }
 
 void stacks_add_thread(struct stacks *stacks, uint32_t thread)
@@ -228,6 +238,15 @@ void stacks_add_all(struct stacks *stacks)
 {
     for (uint32_t thread = 0; thread < PROFILE_COUNT(stacks->profile, threads, thread); thread++)
         stacks_add_thread(stacks, thread);
+}
+
+bool stacks_have_several_threads(const struct profile *profile)
+{
+    size_t count = 0;
+
+    for (uint32_t thread = 0; thread < PROFILE_COUNT(profile, threads, thread); thread++)
+        count += profile_thread_at(profile, thread)->node_count > 0;
+    return count > 1;
 }
 
 uint128 stacks_link(struct stacks *stacks)

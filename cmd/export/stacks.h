@@ -39,9 +39,12 @@ struct stacks {
 /* Replaces what `times` holds by a path_time for each. */
 void path_times_of(const struct profile *profile, uint32_t thread, struct buffer *times);
 
+/* The times must be in the order that path_times_of() gives. */
 void stacks_add_times(struct stacks *stacks, uint32_t thread, const struct buffer *times);
 void stacks_add_thread(struct stacks *stacks, uint32_t thread);
 void stacks_add_all(struct stacks *stacks);
+
+bool stacks_have_several_threads(const struct profile *profile);
 
 /* Links them as a tree, the longest sibling first, and returns the sum of all time. */
 uint128 stacks_link(struct stacks *stacks);

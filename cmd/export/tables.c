@@ -184,7 +184,7 @@ static void describe_span(struct tabulator *out, const struct row *row)
     add_text(out, profile_site_at(out->profile, row->site)->name);
     add_text(out, kind_word(profile_site_at(out->profile, row->site)->kind));
     add_figures(out, &row->figures);
-    add_number(out, row->depth);
+    add_number(out, profile_path_at(out->profile, row->path)->depth);
     add_index(out, row->path);
     add_index(out, profile_path_at(out->profile, row->path)->parent);
     add_index(out, row->site);
@@ -210,44 +210,57 @@ static void describe_site(struct tabulator *out, const struct row *row)
     add_index(out, row->site);
 }
 
-static void list_rows(struct tabulator *out, bool flat, struct map *listed,
-                      void (*describe)(struct tabulator *out, const struct row *row))
+/* In the report's order. */
+static void list_as_reported(struct tabulator *out, const struct rows *rows,
+                             void (*describe)(struct tabulator *out, const struct row *row))
+{
+    for (size_t index = 0; index < rows_count(rows); index++) {
+        describe(out, row_at(rows, index));
+        end_row(out);
+    }
+}
+
+/* For SQL, which fills a table fastest in the order of its ids, and needs a row for each id that others refer to.
+ * A site may only lead to others, and after a reset, or in a running program, kept spans may have no figures. */
+static void list_by_id(struct tabulator *out, const struct rows *rows, bool flat,
+                       void (*describe)(struct tabulator *out, const struct row *row))
+{
+    static const struct row no_figures;
+    const struct profile *profile = out->profile;
+    bool needs_all = out->summary->kept > 0 && (out->summary->reset_unix_ns > 0 || out->summary->running_processes > 0);
+    size_t count = flat ? PROFILE_COUNT(profile, sites, site) : PROFILE_COUNT(profile, paths, path);
+    struct buffer memory = {0};
+    const struct row **by_id = buffer_grow(&memory, count * sizeof(struct row *));
+
+    for (uint32_t path = 0; by_id && path < PROFILE_COUNT(profile, paths, path); path++) {
+        uint32_t needed = needs_all ? path : profile_path_at(profile, path)->parent;
+
+        if (needed != NO_INDEX)
+            by_id[flat ? profile_path_at(profile, needed)->site : needed] = &no_figures;
+    }
+    for (size_t index = 0; by_id && index < rows_count(rows); index++)
+        by_id[flat ? row_at(rows, index)->site : row_at(rows, index)->path] = row_at(rows, index);
+    for (uint32_t id = 0; by_id && id < count; id++) {
+        if (!by_id[id])
+            continue;
+        describe(out,
+                 &(struct row){by_id[id]->figures, .site = flat ? id : profile_path_at(profile, id)->site, .path = id});
+        end_row(out);
+    }
+    note_memory(out, !by_id);
+    buffer_free(&memory);
+}
+
+static void list_tree(struct tabulator *out, bool flat, void (*describe)(struct tabulator *out, const struct row *row))
 {
     struct rows rows;
 
     note_memory(out, rows_select(&rows, out->profile, ALL_THREADS, &(struct selection){.flat = flat}) != 0);
-    for (size_t index = 0; index < rows_count(&rows); index++) {
-        map_set(listed, flat ? row_at(&rows, index)->site : row_at(&rows, index)->path, 0);
-        describe(out, row_at(&rows, index));
-        end_row(out);
-    }
+    if (out->reader->wants_joined)
+        list_as_reported(out, &rows, describe);
+    else
+        list_by_id(out, &rows, flat, describe);
     rows_free(&rows);
-}
-
-/* For SQL, every id needs its row. A path may only lead to others, and after a reset kept spans may have no figures. */
-static void list_tree(struct tabulator *out, bool flat, void (*describe)(struct tabulator *out, const struct row *row))
-{
-    const struct summary *summary = out->summary;
-    bool any_may_be_kept = summary->kept > 0 && (summary->reset_unix_ns > 0 || summary->running_processes > 0);
-    struct map listed = {0};
-
-    list_rows(out, flat, &listed, describe);
-    for (uint32_t index = 0; !out->reader->wants_joined && index < PROFILE_COUNT(out->profile, paths, path); index++) {
-        uint32_t needed = any_may_be_kept ? index : profile_path_at(out->profile, index)->parent;
-
-        if (needed == NO_INDEX)
-            continue;
-
-        const struct profile_path *path = profile_path_at(out->profile, needed);
-
-        if (map_get(&listed, flat ? path->site : needed) != NO_INDEX)
-            continue;
-        map_set(&listed, flat ? path->site : needed, 0);
-        describe(out, &(struct row){.site = path->site, .path = needed, .depth = path->depth});
-        end_row(out);
-    }
-    note_memory(out, listed.failed);
-    map_free(&listed);
 }
 
 static void list_spans(struct tabulator *out)

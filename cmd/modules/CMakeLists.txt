@@ -33,3 +33,9 @@ find_program(LAPSE_OTF2_CONFIG otf2-config)
 cmake_path(SET otf2_prefix NORMALIZE "${LAPSE_OTF2_CONFIG}/../..")
 lapse_export_module(otf2 "OTF2 export" libotf2-trace-dev otf2/otf2.h otf2
                     "(int)OTF2_GlobalDefWriter_WriteClockProperties(0, 1, 0, 0, 0)" "${otf2_prefix}")
+
+if(LAPSE_BENCH)
+    add_executable(export_subject "${PROJECT_SOURCE_DIR}/bench/export_subject.c")
+    target_link_libraries(export_subject PRIVATE lapse::lapse)
+    set_target_properties(export_subject PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")
+endif()

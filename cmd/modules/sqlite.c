@@ -76,17 +76,20 @@ static bool add_table(struct database *database, const char *name, const char *c
 /* Clients refuse text that is not UTF-8, so such bytes are spelled as in the JSON. */
 static int bind_text(struct database *database, int column, const char *text)
 {
+    const char *unwritten = text;
+
     database->text.length = 0;
     while (*text) {
         uint32_t code;
-        size_t length = utf8_decode(text, &code);
+        size_t length = (unsigned char)*text < 0x80 ? 1 : utf8_decode(text, &code);
 
-        if (length > 0)
-            buffer_append(&database->text, text, length);
-        else
-            buffer_printf(&database->text, "\\x%02x", (unsigned char)*text);
+        if (length == 0) {
+            buffer_printf(&database->text, "%.*s\\x%02x", (int)(text - unwritten), unwritten, (unsigned char)*text);
+            unwritten = text + 1;
+        }
         text += GREATER(length, 1);
     }
+    buffer_add(&database->text, unwritten);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant */
     return sqlite3_bind_text(database->insert, column, buffer_text(&database->text), -1, SQLITE_TRANSIENT);
 }

@@ -21,6 +21,7 @@ DOCS = (SOURCE / "docs/exports.md").read_text()
 FIGURES = ["count", "total_ns", "self_ns", "open", "open_ns", "open_self_ns", "timed", "missed", "work"]
 OF_TIMED = ["mean_ns", "min_ns", "max_ns", "stddev_ns", "p50_ns", "p90_ns", "p99_ns", "p999_ns", "p9999_ns"]
 ROUNDING_NS = 100
+ALL_THREADS = "all threads (totals, not in order of time)"
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1"]
 ODD_NAMES = [*FORMULAS, "'quoted", 'a,"b"', "a;=b", "two\nlines", "layer 12", "größe", "f<int>(x)", "f<char>(x)",
@@ -38,7 +39,7 @@ def killed(lab):
 
 
 def two_processes(lab):
-    lab.record("sh", "-c", '"$0" tangled 5000; "$0" tangled 10', lab.scenario)
+    lab.record("sh", "-c", '"$0" tangled 5000; "$0" nested_frames 10', lab.scenario)
     return "out.lapse"
 
 
@@ -114,7 +115,7 @@ def test_stacks_add_up_to_the_reports_totals_and_self_times(lab, make):
     folded = folded_stacks(export(lab, "folded", "-o", "-", file=file).stdout)
     assert_agree(add_up(folded), report["sites"], rounding_ns(report))
     speedscope = speedscope_profiles(json.loads(export(lab, "speedscope", "-o", "-", file=file).stdout))
-    assert speedscope["all threads"] == folded
+    assert speedscope[ALL_THREADS] == folded
 
     export(lab, "pprof", "-o", "out.pprof", file=file)
     samples = read_pprof(lab, "out.pprof")["samples"]
@@ -175,11 +176,11 @@ def test_speedscope_itself_finds_the_totals_of_the_run_and_of_each_thread(lab):
     assert export(lab, "speedscope").stderr == "lapse: wrote out.speedscope.json\n"
     export(lab, "folded")
     own, folded, odd, empty = open_in_speedscope(lab, "out.speedscope.json", "out.folded", "odd.folded", "empty.json")
-    assert_agree(add_up(own.pop("all threads")), report["sites"])
+    assert_agree(add_up(own.pop(ALL_THREADS)), report["sites"])
     assert_agree(add_up(folded["out.folded"]), report["sites"])
     for thread in report["threads"]:
         assert_agree(add_up(own.pop(f"{thread['name']} ({thread['tid']})")), thread["sites"])
-    assert (own, len(add_up(odd["odd.folded"])), empty) == ({}, len(ODD_NAMES), {"all threads": []})
+    assert (own, len(add_up(odd["odd.folded"])), empty) == ({}, len(ODD_NAMES), {ALL_THREADS: []})
 
 
 def test_pprof_has_threads_ranks_source_places_and_notes(lab):
@@ -207,7 +208,7 @@ def test_a_large_pprof_profile_is_one_whole_stream(lab):
 def test_odd_names_stay_distinct_and_stay_text(lab):
     names = [site["name"] for site in lab.record(lab.scenario, "names", *ODD_NAMES)["sites"]]
     assert "bad\\xff" in names and len(names) == len(ODD_NAMES)
-    assert set(add_up(speedscope_profiles(json.loads(export(lab, "speedscope", "-o", "-").stdout))["all threads"])) == {
+    assert set(add_up(speedscope_profiles(json.loads(export(lab, "speedscope", "-o", "-").stdout))[ALL_THREADS])) == {
         *names}
 
     text = export(lab, "folded", "-o", "-").stdout
