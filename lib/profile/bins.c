@@ -20,7 +20,7 @@ static void skip_numbers(struct cursor *record, uint64_t count)
     record->bad |= count > 0;
 }
 
-/* skip_numbers() has found its end. */
+/* skip_numbers() has found its end. take_number() would check again, which makes a merge 4% slower. */
 static inline uint64_t next_number(const char **next)
 {
     uint64_t number = 0;
