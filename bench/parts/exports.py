@@ -41,7 +41,8 @@ def compare(what: str, count: int, formats: list[str]) -> None:
     print(f"{count:,} and {10 * count:,} {what}, the median of {ROUNDS} pairs; the target is at most 12 times the CPU")
     for words in formats:
         pairs = [(export(words, small), export(words, large)) for _ in range(ROUNDS)]
-        small_s, small_mib, large_s, large_mib = map(statistics.median, zip(*(few + many for few, many in pairs)))
+        small_s, small_mib, large_s, large_mib = (statistics.median(pair[size][figure] for pair in pairs)
+                                                  for size in (0, 1) for figure in (0, 1))
         print(f"  {words:<17}{small_s:6.3f} s{large_s:7.3f} s{large_s / small_s:6.1f} times"
               f"{small_mib:6.0f} MiB{large_mib:5.0f} MiB", flush=True)
 

@@ -215,7 +215,8 @@ void stacks_add_times(struct stacks *stacks, uint32_t thread, const struct buffe
                                         .stack = NO_INDEX,
                                         .room_ns = time->total_ns - LESSER(time->total_ns, time->self_ns)};
     }
-    place_all(stacks, thread, placings, count);
+    if (count > 0)
+        place_all(stacks, thread, placings, count);
     for (size_t at = 0; at < count; at++)
         if (placings[at].room_ns > doubt_ns(stacks->profile, thread, &placings[at]))
             add_to_stack(stacks, (struct stack){.parent = placings[at].stack,

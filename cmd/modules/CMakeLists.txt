@@ -2,7 +2,7 @@ include(CheckCSourceCompiles)
 target_link_libraries(lapse_command PRIVATE ${CMAKE_DL_LIBS})
 
 # A part of `lapse export` that needs a library is a shared object, which the command finds beside the adapters.
-# It is built if the expression `use` links: a cross build may find the host's library, and old releases lack some calls.
+# It is built if the expression `use` links: a cross build may find the host's library, and old releases lack calls.
 function(lapse_export_module name title package header library use)
     find_path(LAPSE_${name}_INCLUDE_DIR ${header} HINTS ${ARGN} PATH_SUFFIXES include)
     find_library(LAPSE_${name}_LIBRARY ${library} HINTS ${ARGN} PATH_SUFFIXES lib lib64)

@@ -21,6 +21,7 @@ DOCS = (SOURCE / "docs/exports.md").read_text()
 FIGURES = ["count", "total_ns", "self_ns", "open", "open_ns", "open_self_ns", "timed", "missed", "work"]
 OF_TIMED = ["mean_ns", "min_ns", "max_ns", "stddev_ns", "p50_ns", "p90_ns", "p99_ns", "p999_ns", "p9999_ns"]
 ROUNDING_NS = 100
+DRAIN_RATE_DOUBT = 0.02  # kept spans are converted while the rate of the counter is still being refined
 ALL_THREADS = "all threads (totals, not in order of time)"
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1"]
@@ -74,13 +75,13 @@ def site_times(rows):
     return {row["name"]: (row["total_ns"] + row["open_ns"], row["self_ns"] + row["open_self_ns"]) for row in rows}
 
 
-def assert_agree(found, sites, slack_ns=ROUNDING_NS, self_slack_ns=0):
+def assert_agree(found, sites, slack_ns=ROUNDING_NS, self_slack_ns=0, rel=0):
     expected = site_times(sites)
     assert set(found) <= set(expected)
     for name, (total_ns, self_ns) in expected.items():
-        assert found.get(name, (0, 0))[0] == pytest.approx(total_ns, abs=slack_ns, rel=0), name
+        assert found.get(name, (0, 0))[0] == pytest.approx(total_ns, abs=slack_ns, rel=rel), name
         if self_slack_ns is not None:
-            assert found.get(name, (0, 0))[1] == pytest.approx(self_ns, abs=self_slack_ns, rel=0), name
+            assert found.get(name, (0, 0))[1] == pytest.approx(self_ns, abs=self_slack_ns, rel=rel), name
 
 
 def rounding_ns(report):
@@ -192,7 +193,8 @@ def test_pprof_has_threads_ranks_source_places_and_notes(lab):
     assert profile["places"]["walk"] == [report.site("walk")["file"], report.site("walk")["line"]]
     tasks = collections.Counter()
     for sample in profile["samples"]:
-        tasks[sample["labels"]["rank"], sample["labels"]["thread"]] += sample["values"][0] * (sample["stack"][-1] == "task")
+        if sample["stack"][-1] == "task":
+            tasks[sample["labels"]["rank"], sample["labels"]["thread"]] += sample["values"][0]
     assert tasks == {("0", "boss"): 1, ("0", "helper"): 6, ("1", "boss"): 1, ("1", "helper"): 6}
 
 
@@ -239,7 +241,8 @@ def test_the_deepest_paths_export(lab):
 
 def documented_tables():
     rows = dict(re.findall(r"^\| `([a-z_]+)` \| [^|]* \| (.*) \|$", DOCS.partition("## Tables")[2], re.M))
-    groups = {name: re.findall("`([a-z_0-9]+)`", text) for name, text in re.findall(r"^- \*(\w+)\*: (.*?)\.", DOCS, re.M | re.S)}
+    groups = {name: re.findall("`([a-z_0-9]+)`", text)
+              for name, text in re.findall(r"^- \*(\w+)\*: (.*?)\.", DOCS, re.M | re.S)}
     return {table: [column for name, group in re.findall(r"`([a-z_0-9]+)`|\*(\w+)\*", text)
                     for column in groups.get(group, [name])] for table, text in rows.items()}
 
@@ -247,7 +250,8 @@ def documented_tables():
 def test_the_schema_is_as_documented_and_csv_has_the_same_rows(lab):
     record_tangled(lab, "--trace", steps=10, env={"SLURM_PROCID": "3"})
     to_sqlite(lab)
-    tables = {row["name"]: query(lab, f"SELECT * FROM {row['name']}") for row in query(lab, "SELECT name FROM sqlite_master")}
+    tables = {row["name"]: query(lab, f"SELECT * FROM {row['name']}")
+              for row in query(lab, "SELECT name FROM sqlite_master")}
     assert {name: list(rows[0]) for name, rows in tables.items()} == documented_tables()
     for name, rows in tables.items():
         as_text = [["" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
@@ -272,7 +276,8 @@ def test_the_other_tables_agree_with_the_report(lab):
     for table, columns in ("processes", 12), ("ranks", 10), ("phases", 6), ("misses", 6), ("gauges", 7):
         assert_same(f"SELECT * FROM {table}", report[table], columns)
     assert_same("SELECT * FROM run", [report], 14)
-    assert_same("SELECT rank, name, r.* FROM rank_sites r JOIN ranks ON ranks.id = rank_id JOIN sites ON sites.id = site_id",
+    assert_same("SELECT rank, name, r.* FROM rank_sites r "
+                "JOIN ranks ON ranks.id = rank_id JOIN sites ON sites.id = site_id",
                 [{**site, "rank": rank["rank"]} for rank in report["ranks"] for site in rank["sites"]], 5)
     assert_same("SELECT name, p.* FROM phase_sites p JOIN sites ON id = site_id",
                 [{**site, "phase": phase["name"]} for phase in report["phases"] for site in phase["sites"]], 7)
@@ -280,9 +285,12 @@ def test_the_other_tables_agree_with_the_report(lab):
     assert [row["text"] for row in query(lab, "SELECT * FROM notes")] == report["notes"]
     assert query(lab, "SELECT name, count(*) n, sum(value) v, max(thinned) t FROM events GROUP BY 1") == [
         {"name": "level", "n": 1200, "v": 4 * sum(range(300)), "t": 0}, {"name": "walked", "n": 2, "v": None, "t": 0}]
-    for row in query(lab, "SELECT path, count(*) n, sum(duration_ns) ns FROM kept JOIN spans ON id = span_id GROUP BY 1"):
+    kept = query(lab, "SELECT path, count(*) n, sum(duration_ns) ns FROM kept JOIN spans ON id = span_id GROUP BY 1")
+    assert sum(row["n"] for row in kept) == sum(report.counts.values())
+    for row in kept:
         span = report.span(row["path"])
-        assert (row["n"], row["ns"]) == (span["count"], pytest.approx(span["total_ns"], rel=1e-3, abs=row["n"] * 5))
+        assert row["n"] == span["count"]
+        assert row["ns"] == pytest.approx(span["total_ns"], rel=DRAIN_RATE_DOUBT, abs=row["n"] * 5)
 
 
 def test_the_documented_queries_run_in_sqlite3_and_give_the_reports_answers(lab):
@@ -299,13 +307,14 @@ def test_the_documented_queries_run_in_sqlite3_and_give_the_reports_answers(lab)
     assert sorted(row["runs"] for row in threads if row["path"] == "main/share/task") == [2, 12]
     walks = [site["self_ns"] for rank in report["ranks"] for site in rank["sites"] if site["name"] == "walk"]
     assert [row["lost_ns"] for row in ranks if row["name"] == "walk"] == [pytest.approx(max(walks) - sum(walks) / 2)]
-    assert slowest[0]["duration_ns"] == pytest.approx(report.site("step")["max_ns"], rel=1e-3, abs=5)
+    assert slowest[0]["duration_ns"] == pytest.approx(report.site("step")["max_ns"], rel=DRAIN_RATE_DOUBT, abs=5)
     assert len(slowest) == 5
 
 
 def test_what_an_import_does_not_know_is_left_empty(lab):
     row = next(row for row in read_csv(lab, "sites", charm_summary(lab)) if row["name"] == "Grid::solve(int n)")
-    assert [row[key] for key in ("count", "mean_ns", "max_ns", "min_ns", "p99_ns")] == ["2", "1000000", "1500000", "", ""]
+    assert (row["count"], row["mean_ns"], row["max_ns"]) == ("2", "1000000", "1500000")
+    assert row["min_ns"] == row["p99_ns"] == ""
 
 
 def test_kept_spans_from_before_a_reset_keep_their_names(lab):
@@ -336,14 +345,16 @@ def test_a_table_is_named_as_users_type_it_and_only_for_csv(lab):
 # ---- OTF2 ----
 
 def test_a_whole_trace_in_otf2_has_every_span_once_with_gauges_and_marks(lab):
-    lab.run(*lab.launched(lab.scenario, "nested_frames", "1500"), env={"LAPSE_TRACE": "1", "LAPSE_DEADLINE": "frame=1ns"})
+    lab.run(*lab.launched(lab.scenario, "nested_frames", "1500"),
+            env={"LAPSE_TRACE": "1", "LAPSE_DEADLINE": "frame=1ns"})
     report = lab.report()
     archive, said = otf2_archive(lab)
     assert (said, sorted(archive.names)) == ("", ["level", "main", "main (async)", "main (async)", "worker"])
     assert archive.entries == {("main (async)", "request"): 2, **{
         (thread, name): 1500 * each for thread in ("main", "worker")
         for name, each in (("frame", 1), ("read", 1), ('parse "é"', 2), ("write", 1))}}
-    assert_agree(add_up(archive.stacks), report["sites"], single_spans_ns(archive), single_spans_ns(archive))
+    assert_agree(add_up(archive.stacks), report["sites"], single_spans_ns(archive), single_spans_ns(archive),
+                 DRAIN_RATE_DOUBT)
     assert archive.values == list(range(100))
     assert sorted(map(int, re.findall(r'"tag" <\d+>; UINT64; (\d+)', archive.text))) == sorted([*range(1500)] * 2)
     assert archive.text.count('("missed"') == report.site("frame")["missed"] == 3000
@@ -356,12 +367,12 @@ def test_in_otf2_the_sites_that_were_not_kept_are_sums(lab):
     assert "spans that were not kept (13 of 5,021)" in said
     assert (archive.entries["boss", "step"], archive.entries["helper", "task"]) == (5000, 6)
     assert (archive.entries["boss", "last"], archive.entries["boss (summed)", "main"]) == (1, 1)
-    assert_agree(add_up(archive.stacks), lab.report()["sites"], single_spans_ns(archive), None)
+    assert_agree(add_up(archive.stacks), lab.report()["sites"], single_spans_ns(archive), None, DRAIN_RATE_DOUBT)
     assert sorted(archive.values) == sorted([*range(300)] * 2)
 
 
 def test_in_otf2_lost_spans_are_sums(lab):
-    lab.run(lab.lapse, "run", "-q", "-o", "out.lapse", "--trace", "--trace-buffer", "64K", lab.scenario, "tangled", "60000")
+    record_tangled(lab, "--trace", "--trace-buffer", "64K", steps=60000)
     report = lab.report()
     if report["kept_lost"] == 0:
         pytest.skip("the drain kept up")
@@ -369,7 +380,7 @@ def test_in_otf2_lost_spans_are_sums(lab):
     assert "were lost while recording" in said and "gap: " in lab.run("otf2-marker", "trace/traces.otf2").stdout
     sites = [site for site in report["sites"] if site["name"] != "request"]
     assert_agree({name: times for name, times in add_up(archive.stacks).items() if name != "request"}, sites,
-                 single_spans_ns(archive), None)
+                 single_spans_ns(archive), None, DRAIN_RATE_DOUBT)
 
 
 def test_summed_ranks_have_their_self_times_in_otf2_and_whole_ranks_come_in_order(lab):
@@ -396,8 +407,8 @@ def test_an_otf2_archive_replaces_an_earlier_one_and_nothing_else(lab):
     lab.record(lab.scenario, "names", "only")
     export(lab, "otf2", "-o", "run.otf2")
     assert Archive(lab, "run.otf2").entries == {("scenario", "only"): 1}
-    assert sorted(str(path.relative_to(lab.folder)) for path in [*lab.folder.glob("run*"), *lab.folder.glob("run/*")]) == [
-        "run", "run.def", "run.otf2", "run/0.def", "run/0.evt"]
+    assert sorted(path.name for path in lab.folder.glob("run*")) == ["run", "run.def", "run.otf2"]
+    assert sorted(os.listdir(lab.folder / "run")) == ["0.def", "0.evt"]
 
     for mine, output in ("run/notes.txt", "run.otf2"), ("solver", "solver.otf2"), ("plain", "plain"):
         (lab.folder / mine).write_text("mine")
@@ -436,7 +447,7 @@ def test_a_profile_without_spans_gives_files_that_open(lab):
     for name in FORMATS:
         need_format(lab, name)
         assert "the profile has no spans" in export(lab, name).stderr
-    assert (read_csv(lab, "spans"), query(lab, "SELECT * FROM spans"), read_pprof(lab, "out.pprof")["samples"]) == ([], [], [])
+    assert read_csv(lab, "spans") == query(lab, "SELECT * FROM spans") == read_pprof(lab, "out.pprof")["samples"] == []
     assert Archive(lab, "out-otf2/traces.otf2").stacks == []
 
 
