@@ -1,5 +1,6 @@
 #include "export/export.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,8 @@ static const struct export_format *const formats[] = {
     &csv_format,
     &sqlite_format,
     &projections_format,
+    &token_csv_format,
+    &batch_csv_format,
 };
 /* clang-format on */
 
@@ -119,7 +122,8 @@ static int export(char **arguments)
     job.choice.to_ns = to ? cli_duration_ns(&export_command, "--to", to, 0) : 0;
     if (to && job.choice.to_ns <= job.choice.from_ns)
         cli_misuse(&export_command, "--to must be later than --from");
-    name_output(arguments[0], table ? job.table->name : NULL, format->extension, usual_path);
+    name_output(isalpha((unsigned char)format->extension[0]) ? "" : arguments[0], table ? job.table->name : NULL,
+                format->extension, usual_path);
     job.usual_name = usual_path;
     job.path = job.path ? job.path : usual_path;
     check_output(job.path, arguments);
