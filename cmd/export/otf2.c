@@ -143,21 +143,34 @@ static bool refuse(const struct exporter *exporter, const char *why)
     return false;
 }
 
+static struct exporter *at_work;
+
+static void give_up(const char *why)
+{
+    refuse(at_work, why);
+    otf2_place_leave(&at_work->place);
+    _exit(STATUS_FAILED);
+}
+
 static bool write_archive(struct exporter *exporter)
 {
     const struct export_job *job = exporter->job;
+    const int *error = &exporter->tracks.scratch.error;
 
+    if (*error)
+        return refuse(exporter, strerror(-*error));
+    at_work = exporter;
     exporter->archive =
-        exporter->otf2->open(exporter->place.hidden, exporter->place.name, job->profile, &job->summary.life);
-    if (!exporter->archive)
-        return refuse(exporter, strerror(ENOMEM));
-    write_processes(exporter);
+        exporter->otf2->open(exporter->place.hidden, exporter->place.name, job->profile, &job->summary.life, give_up);
+    if (exporter->archive)
+        write_processes(exporter);
 
-    const char *why = exporter->otf2->close(exporter->archive);
+    bool closed = exporter->archive && exporter->otf2->close(exporter->archive);
 
-    if (exporter->tracks.scratch.error || exporter->lacks_memory)
-        why = strerror(exporter->lacks_memory ? ENOMEM : -exporter->tracks.scratch.error);
-    return why ? refuse(exporter, why) : !otf2_place_is_interrupted();
+    at_work = NULL;
+    if (!closed || *error || exporter->lacks_memory)
+        return refuse(exporter, strerror(*error ? -*error : ENOMEM));
+    return !otf2_place_is_interrupted();
 }
 
 static bool gather_timeline(struct exporter *exporter)

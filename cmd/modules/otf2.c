@@ -47,12 +47,13 @@ struct archive {
     struct map text_ids, metric_ids, mark_ids;
     uint32_t texts_written;
     uint64_t last_ns;
-    OTF2_ErrorCode error;
+    void (*give_up)(const char *why);
 };
 
 static void check(struct archive *archive, OTF2_ErrorCode result)
 {
-    archive->error = archive->error ? archive->error : result;
+    if (result > OTF2_SUCCESS)
+        archive->give_up(OTF2_Error_GetDescription(result));
 }
 
 /* It keeps the library from printing, and sees failures that its calls do not return. */
@@ -60,14 +61,13 @@ static OTF2_ErrorCode on_error(void *archive, const char *file, uint64_t line, c
                                OTF2_ErrorCode error, const char *format, va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)format, (void)arguments;
-    if (error > OTF2_SUCCESS)
-        check(archive, error);
+    check(archive, error);
     return error;
 }
 
 static bool is_sound(const struct archive *archive)
 {
-    return !archive->error && !archive->processes.failed && !archive->locations.failed && !archive->metrics.failed &&
+    return !archive->processes.failed && !archive->locations.failed && !archive->metrics.failed &&
            !archive->texts.failed && !archive->text_starts.failed && !archive->scratch.failed &&
            !archive->text_ids.failed && !archive->metric_ids.failed && !archive->mark_ids.failed;
 }
@@ -77,8 +77,8 @@ static bool is_sound(const struct archive *archive)
 static OTF2_FlushType always_flush(void *archive, OTF2_FileType type, OTF2_LocationRef location, void *caller,
                                    bool last)
 {
-    (void)type, (void)location, (void)caller, (void)last;
-    return is_sound(archive) ? OTF2_FLUSH : OTF2_NO_FLUSH;
+    (void)archive, (void)type, (void)location, (void)caller, (void)last;
+    return OTF2_FLUSH;
 }
 
 static void *take_chunk(void *archive, OTF2_FileType type, OTF2_LocationRef location, void **chunk, uint64_t bytes)
@@ -141,7 +141,7 @@ static OTF2_StringRef text_id(struct archive *archive, const char *raw)
 /* ---- Events ---- */
 
 static struct archive *open_archive(const char *folder, const char *name, const struct profile *profile,
-                                    const struct life *run)
+                                    const struct life *run, void (*give_up)(const char *why))
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {take_chunk, free_chunk};
@@ -149,15 +149,12 @@ static struct archive *open_archive(const char *folder, const char *name, const 
 
     if (!archive)
         return NULL;
-    *archive = (struct archive){.profile = profile, .run = run, .last_ns = run->wall_ns};
+    *archive = (struct archive){.profile = profile, .run = run, .last_ns = run->wall_ns, .give_up = give_up};
     OTF2_Error_RegisterCallback(on_error, archive);
     archive->attributes = OTF2_AttributeList_New();
     archive->otf2 = OTF2_Archive_Open(folder, name, OTF2_FILEMODE_WRITE, CHUNK_BYTES, CHUNK_BYTES, OTF2_SUBSTRATE_POSIX,
                                       OTF2_COMPRESSION_NONE);
-    if (!archive->otf2 || !archive->attributes) {
-        check(archive, OTF2_ERROR_MEM_ALLOC_FAILED);
-        return archive;
-    }
+    check(archive, archive->otf2 && archive->attributes ? OTF2_SUCCESS : OTF2_ERROR_MEM_ALLOC_FAILED);
     check(archive, OTF2_Archive_SetFlushCallbacks(archive->otf2, &flushing, archive));
     check(archive, OTF2_Archive_SetMemoryCallbacks(archive->otf2, &memory, archive));
     check(archive, OTF2_Archive_SetSerialCollectiveCallbacks(archive->otf2));
@@ -382,7 +379,7 @@ static void define_everything(struct archive *archive)
         parts[index](archive);
 }
 
-static const char *close_archive(struct archive *archive)
+static bool close_archive(struct archive *archive)
 {
     struct buffer *const buffers[] = {&archive->processes, &archive->locations,   &archive->metrics,
                                       &archive->texts,     &archive->text_starts, &archive->scratch};
@@ -390,14 +387,10 @@ static const char *close_archive(struct archive *archive)
     end_location(archive);
     if (is_sound(archive))
         define_everything(archive);
-    if (archive->otf2)
-        check(archive, OTF2_Archive_Close(archive->otf2));
-    if (archive->attributes)
-        OTF2_AttributeList_Delete(archive->attributes);
+    check(archive, OTF2_Archive_Close(archive->otf2));
+    OTF2_AttributeList_Delete(archive->attributes);
 
-    const char *why = is_sound(archive) ? NULL
-                      : archive->error  ? OTF2_Error_GetDescription(archive->error)
-                                        : strerror(ENOMEM);
+    bool sound = is_sound(archive);
 
     OTF2_Error_RegisterCallback(NULL, NULL);
     for (size_t index = 0; index < COUNT_OF(buffers); index++)
@@ -406,7 +399,7 @@ static const char *close_archive(struct archive *archive)
     map_free(&archive->metric_ids);
     map_free(&archive->mark_ids);
     free(archive);
-    return why;
+    return sound;
 }
 
 const struct otf2_module lapse_module = {open_archive, add_process, add_mark, add_location, enter,

@@ -15,11 +15,12 @@ struct archive_entry {
     bool open, missed;
 };
 
-/* After the first failure the later calls do nothing. */
+/* Without memory, the later calls do nothing. */
 struct otf2_module {
-    /* Makes NAME.otf2 and its fellows in `folder`. NULL without memory. */
-    struct archive *(*open)(const char *folder, const char *name, const struct profile *profile,
-                            const struct life *run);
+    /* Makes NAME.otf2 and its fellows in `folder`. NULL without memory.
+     * If the library fails, `give_up` must end the process: after a failed write, OTF2 3.0 frees a buffer twice. */
+    struct archive *(*open)(const char *folder, const char *name, const struct profile *profile, const struct life *run,
+                            void (*give_up)(const char *why));
     /* Marks and locations are of the latest process, and events of the latest location. */
     void (*add_process)(struct archive *archive, const char *name, const char *host);
     void (*add_mark)(struct archive *archive, uint64_t at_ns, const char *name);
@@ -29,8 +30,8 @@ struct otf2_module {
     void (*leave)(struct archive *archive, uint64_t at_ns, uint32_t site);
     void (*add_value)(struct archive *archive, uint64_t at_ns, double value);
     bool (*is_sound)(const struct archive *archive);
-    /* Returns NULL, or why it failed. */
-    const char *(*close)(struct archive *archive);
+    /* False without memory. */
+    bool (*close)(struct archive *archive);
 };
 
 #endif

@@ -458,17 +458,29 @@ def test_a_running_program_exports(lab):
     assert ["frame", "read", 'parse "é"'] in [names for names, _ in stacks]
 
 
+def export_and_list(lab, name):
+    return ["sh", "-c", '"$@"; status=$?; ls -A small; exit $status', "-",
+            lab.lapse, "export", "-f", name, "-o", "small/out", "out.lapse"]
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_failed_write_is_an_error_and_leaves_nothing(lab, name):
     need_format(lab, name)
     lab.record(lab.scenario, "many_names", "3000")
     (lab.folder / "small").mkdir()
-    command = ["sh", "-c", '"$@"; status=$?; ls -A small; exit $status', "-",
-               lab.lapse, "export", "-f", name, "-o", "small/out", "out.lapse"]
+    command = export_and_list(lab, name)
     done = lab.run("prlimit", "--fsize=8192", *command, status=1)
     assert done.stdout == "" and re.fullmatch("lapse: cannot write 'small/out': File (is )?too large\n", done.stderr)
     done = lab.run(*lab.on_small_tmpfs("small", "16k", *command), status=1)
     assert done.stdout == "" and "No space left" in done.stderr
+
+
+def test_a_disk_that_fills_amid_the_events_of_an_otf2_archive_is_an_error(lab):
+    need_module(lab, "otf2")
+    record_tangled(lab, "--trace", steps=300000)
+    (lab.folder / "small").mkdir()
+    done = lab.run(*lab.on_small_tmpfs("small", "6m", *export_and_list(lab, "otf2")), status=1)
+    assert done.stdout == "" and done.stderr.endswith("lapse: cannot write 'small/out': No space left on device\n")
 
 
 def test_an_interrupted_otf2_export_leaves_the_earlier_archive(lab):
