@@ -240,7 +240,8 @@ def test_the_deepest_paths_export(lab):
 # ---- Tables ----
 
 def documented_tables():
-    rows = dict(re.findall(r"^\| `([a-z_]+)` \| [^|]* \| (.*) \|$", DOCS.partition("## Tables")[2], re.M))
+    section = DOCS.partition("## Tables")[2].partition("### CSV")[0]
+    rows = dict(re.findall(r"^\| `([a-z_]+)` \| [^|]* \| (.*) \|$", section, re.M))
     groups = {name: re.findall("`([a-z_0-9]+)`", text)
               for name, text in re.findall(r"^- \*(\w+)\*: (.*?)\.", DOCS, re.M | re.S)}
     return {table: [column for name, group in re.findall(r"`([a-z_0-9]+)`|\*(\w+)\*", text)
