@@ -3,6 +3,7 @@
 #include <sys/vfs.h>
 
 #include "cli.h"
+#include "export/module.h"
 #include "launch/adapters.h"
 #include "launch/orphans.h"
 #include "os/counter.h"
@@ -198,6 +199,9 @@ static int doctor(char **arguments)
     check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");
     check_optional("lapse top", TOP_PROGRAM, TOP_PACKAGE);
     check_optional("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
+    check_optional(gzip_part.title, gzip_part.file, gzip_part.package);
+    check_optional(sqlite_part.title, sqlite_part.file, sqlite_part.package);
+    check_optional(otf2_part.title, otf2_part.file, otf2_part.package);
     variables_check(complain_of_variable);
     if (variables_are_fine)
         fine("variables", "no LAPSE_* variable is mistyped");
