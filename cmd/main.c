@@ -8,9 +8,9 @@
 #include "cli.h"
 #include "text/words.h"
 
-static const struct command *const commands[] = {&run_command,   &report_command,  &top_command,
-                                                 &ctl_command,   &serve_command,   &export_command,
-                                                 &merge_command, &recover_command, &doctor_command};
+static const struct command *const commands[] = {&run_command,     &report_command, &top_command,  &ctl_command,
+                                                 &serve_command,   &export_command, &diff_command, &merge_command,
+                                                 &recover_command, &doctor_command};
 
 static void print_help(FILE *stream)
 {
@@ -22,6 +22,7 @@ static void print_help(FILE *stream)
     fputs("\nExamples:\n"
           "  lapse run -- ./solver input.txt    profile it, print a report and write solver.lapse\n"
           "  lapse report --flat solver.lapse   every site by its own time\n"
+          "  lapse diff old.lapse new.lapse     what got slower or faster\n"
           "  lapse report --help                the options of one command\n"
           "  lapse --version\n",
           stream);

@@ -1,0 +1,122 @@
+/* Takes from each run what a comparison needs. */
+#include "profile/comparison.h"
+
+#include "profile/numeric.h"
+#include "profile/rows.h"
+
+static const char *keep_text(struct comparison *comparison, const char *text)
+{
+    char *copy = pool_take(&comparison->names, strlen(text) + 1);
+
+    comparison->changes.failed |= !copy;
+    return copy ? memcpy(copy, text, strlen(text) + 1) : "";
+}
+
+/* NULL for want of memory. */
+static struct change *change_for(struct comparison *comparison, const struct profile_site *site)
+{
+    uint64_t hash = site_hash(site);
+    uint32_t index = map_get(&comparison->change_ids, hash);
+
+    if (index == NO_INDEX) {
+        struct change change = {.name = keep_text(comparison, site->name),
+                                .category = keep_text(comparison, site->category),
+                                .kind = site->kind,
+                                .last_observation = NO_INDEX};
+
+        index = (uint32_t)comparison_count(comparison);
+        buffer_append(&comparison->changes, &change, sizeof change);
+        map_set(&comparison->change_ids, hash, index);
+    }
+    return comparison->changes.failed ? NULL : change_at(comparison, index);
+}
+
+static double log_of_time(double ns)
+{
+    return real_log(GREATER(ns, 1));
+}
+
+static void observe(struct comparison *comparison, struct change *change, enum side side, const struct figures *figures)
+{
+    const struct sums *sums = &figures->sums;
+    enum metric metric = comparison->metric;
+    double spans = (double)sums->count + (double)sums->open;
+    double total_ns = (double)figures->shown_total_ns, self_ns = (double)figures->shown_self_ns;
+    const double values_ns[] = {
+        [METRIC_TOTAL] = total_ns,
+        [METRIC_SELF] = self_ns,
+        [METRIC_MEAN] = (double)figures->mean_ns,
+        [METRIC_P50] = (double)figures->p50_ns,
+        [METRIC_P90] = (double)figures->p90_ns,
+        [METRIC_P99] = (double)figures->p99_ns,
+        [METRIC_P999] = (double)figures->p999_ns,
+        [METRIC_P9999] = (double)figures->p9999_ns,
+    };
+
+    if (!change || spans == 0)
+        return;
+    change->appearances[side]++;
+    change->spans[side] += spans;
+    change->total_ns[side] += total_ns;
+    change->self_ns[side] += self_ns;
+    change->async |= figures->async;
+    if ((metric == METRIC_MEAN && sums->count == 0) || (metric > METRIC_MEAN && sums->timed == 0))
+        return;
+
+    /* A percentile follows the machine in a way of its own, so it is best told by its like. */
+    double pace_ns = metric > METRIC_MEAN ? values_ns[metric] * self_ns / GREATER(total_ns, 1) : self_ns / spans;
+    struct observation observation = {.run = (uint32_t)BUFFER_COUNT(&comparison->runs, struct compared_run),
+                                      .next = change->last_observation,
+                                      .log_value = log_of_time(values_ns[metric]),
+                                      .log_pace = log_of_time(pace_ns)};
+
+    change->runs[side]++;
+    change->last_observation = (uint32_t)BUFFER_COUNT(&comparison->observations, struct observation);
+    buffer_append(&comparison->observations, &observation, sizeof observation);
+}
+
+static void observe_whole_run(struct comparison *comparison, enum side side, uint64_t wall_ns)
+{
+    /* No site has this kind, so none is taken for it. */
+    const struct profile_site site = {
+        .name = WHOLE_RUN_NAME, .recorded_name = WHOLE_RUN_NAME, .category = "", .kind = (lapse_kind)(LAPSE_WAIT + 1)};
+    struct change *change = change_for(comparison, &site);
+
+    if (change) {
+        change->whole_run = true;
+        change->kind = LAPSE_GENERIC;
+    }
+    observe(comparison, change, side, &(struct figures){.sums.count = 1, .shown_total_ns = wall_ns});
+}
+
+int comparison_add(struct comparison *comparison, enum side side, const struct profile *run,
+                   const struct summary *summary)
+{
+    struct rows rows;
+    int error = rows_select(&rows, run, ALL_THREADS, &(struct selection){.flat = true});
+
+    for (size_t index = 0; !error && index < rows_count(&rows); index++) {
+        const struct row *row = row_at(&rows, index);
+
+        observe(comparison, change_for(comparison, profile_site_at(run, row->site)), side, &row->figures);
+    }
+    if (comparison->metric == METRIC_TOTAL)
+        observe_whole_run(comparison, side, summary->life.wall_ns);
+    rows_free(&rows);
+    buffer_append(&comparison->runs, &(struct compared_run){.side = side, .start_unix_ns = summary->life.start_unix_ns},
+                  sizeof(struct compared_run));
+    comparison->run_counts[side]++;
+    if (comparison->runs.failed || comparison->observations.failed || comparison->changes.failed ||
+        comparison->change_ids.failed)
+        return -ENOMEM;
+    return error;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    buffer_free(&comparison->runs);
+    buffer_free(&comparison->observations);
+    buffer_free(&comparison->changes);
+    map_free(&comparison->change_ids);
+    pool_release(&comparison->names);
+}
