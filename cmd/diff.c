@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "diff/wording.h"
+#include "os/file.h"
 #include "text/words.h"
 
 #define USUAL_ROWS 30
@@ -18,7 +19,7 @@ static const char help[] = "Usage: lapse diff [OPTIONS] BASE NEW\n"
                            "       lapse diff [OPTIONS] BASE... vs NEW...\n\n"
                            "Shows what got slower or faster, and what is new or gone. Each side is a file of\n"
                            "one or more runs, or a folder of such files. It takes 3 runs a side to tell change\n"
-                           "from noise, and on a busy machine it is best to run the two sides in turns.\n\n"
+                           "from noise, and on a busy machine it is best to run the sides in shuffled turns.\n\n"
                            "  --metric FIGURE       total (the default), self, mean, p50, p90, p99, p99.9 or p99.99\n"
                            "  --site NAMES          only these sites; * and ? are wildcards\n"
                            "  --fail-above PERCENT  fail if a site is slower by more than this; without --site,\n"
@@ -33,7 +34,9 @@ static const char help[] = "Usage: lapse diff [OPTIONS] BASE NEW\n"
                            "  lapse run --repeat 20 -o base.lapse -- ./old\n"
                            "  lapse run --repeat 20 -o new.lapse -- ./new\n"
                            "  lapse diff base.lapse new.lapse\n"
-                           "  lapse diff --fail-above 5% --metric p99 --site 'slot,decode*' base/ new/\n"
+                           "  for i in $(seq 50); do for side in $(shuf -e base new); do\n"
+                           "      lapse run -q -o runs/$side/$i.lapse -- $side/radio; done; done\n"
+                           "  lapse diff --fail-above 5% --metric p99 --site 'slot,decode*' runs/base runs/new\n"
                            "  lapse diff --markdown old-*.lapse vs new-*.lapse\n";
 
 struct outputs {
@@ -203,9 +206,12 @@ static bool check_names(struct diff *diff)
 static void explain_gate(const struct diff *diff, struct outputs outputs)
 {
     struct buffer sentence = {0};
+    struct stat out, errors;
+    bool is_said = outputs.printed == diff_as_text && fstat(STDOUT_FILENO, &out) == 0 &&
+                   fstat(STDERR_FILENO, &errors) == 0 && file_is_same(&out, &errors);
 
     say_gate(&sentence, diff);
-    if (diff_gate(diff) > GATE_PASSED && (outputs.printed != diff_as_text || !isatty(STDOUT_FILENO)))
+    if (diff_gate(diff) > GATE_PASSED && !is_said)
         cli_say("%s", buffer_text(&sentence));
     buffer_free(&sentence);
 }

@@ -163,7 +163,7 @@ static void say_why_undecided(struct buffer *out, const struct diff *diff)
     } else {
         buffer_printf(out, "These may be over the limit of %g%%: ", comparison->limit * 100);
         name_worst_sites(out, comparison);
-        buffer_add(out, comparison->in_turns ? " Make more runs." : " Run the two sides in turns.");
+        buffer_add(out, comparison->in_turns ? " Make more runs." : " Run the two sides in shuffled turns.");
     }
 }
 
@@ -216,10 +216,13 @@ void say_notes(struct buffer *out, const struct diff *diff)
                       LEAST_RUNS, "lapse run --repeat 20 -o FILE -- PROGRAM", 0);
     note_if(out, verdicts[VERDICT_UNSURE] > 0,
             "An unsure site moved together with others, as a change to the whole program or in the machine's speed "
-            "would make it. To tell which, run the two sides in turns.");
+            "would make it. To tell which, run the two sides in shuffled turns.");
     note_if(out, in_batches && comparison->witnesses < 2 && verdicts[VERDICT_SLOWER] + verdicts[VERDICT_FASTER] > 0,
             "There are too few sites to show whether the machine's speed changed between the batches. If it may have, "
-            "run the two sides in turns.");
+            "run the two sides in shuffled turns.");
+    note_if(out, comparison->fixed_order,
+            "The same side went first in nearly every turn, and every other run can differ by itself. Shuffle each "
+            "turn for narrower intervals.");
     note_if(out, !too_few && comparison->witnesses >= 2,
             "'change' is 'measured' less what the other sites show the machine to have done.");
     note_if(out, diff->hosts_differ, "The runs are from different hosts, whose speeds may differ.");

@@ -95,9 +95,10 @@ struct comparison {
 
     /* Set by comparison_judge(), which also sorts the changes: the chosen first, and the most telling of those. */
     size_t chosen_count, verdicts[VERDICTS], gates[GATE_FAILED + 1];
-    uint32_t rounds;        /* how often the sides took turns: 1 for two batches */
+    uint32_t rounds;        /* how often the sides took turns: 1 for two batches, or a fixed order */
     bool in_turns;          /* often enough for drift to fall on both alike */
-    bool paired;            /* one run at a time, and often enough to compare each with its neighbour */
+    bool paired;            /* one run each in a changing order, and often enough to compare each with its neighbour */
+    bool fixed_order;       /* in turns, but with the same side first nearly every time */
     size_t witnesses;       /* sites that could show the machine's speed */
     bool widespread;        /* in batches, most of those moved the same way */
     double blind_to;        /* the greatest ratio that a site that passed may have */

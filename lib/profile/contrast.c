@@ -7,6 +7,11 @@
 /* Huber's 1.345 standard deviations, which lose 5% on normal noise, in median absolute deviations. */
 #define OUTLYING (1.345 / 0.6745)
 
+/* The median of a few deviations is often too small, and an error that rests on it is less sure than Student's
+ * distribution assumes. With these two, simulated false alarms keep to their rate from 8 values up. */
+#define DOUBT_OF_FEW 12.0
+#define FREEDOM_AFTER_WEIGHING 0.6
+
 /* Keeps a covariate that is constant, or the copy of another, from dividing by zero. */
 #define RIDGE 1e-10
 
@@ -90,7 +95,8 @@ static void weigh(const struct contrast_data *data, size_t group)
     for (size_t index = 0; index < count; index++)
         data->scratch[index] = real_size(points[index].residual);
 
-    double usual = median_of(data->scratch, count), bound = OUTLYING * GREATER(usual, data->resolution);
+    double usual = median_of(data->scratch, count);
+    double bound = OUTLYING * (1 + DOUBT_OF_FEW / (double)count) * GREATER(usual, data->resolution);
 
     for (size_t index = 0; index < count; index++)
         points[index].weight = bound / GREATER(real_size(points[index].residual), bound);
@@ -178,6 +184,7 @@ struct contrast contrast_fit(const struct contrast_data *data)
     }
     result.shift = result.centres[1] - result.centres[0] - result.explained;
     result.freedom = left / copies * (doubt > 0 ? result.variance * result.variance / doubt : unfitted);
+    result.freedom *= weighs ? FREEDOM_AFTER_WEIGHING : 1;
     result.variance = copies * (result.variance + pooled * leverage_of(&fit, data->covariates));
     return result;
 }

@@ -7,7 +7,7 @@
 /* Runs made in a row share the machine's state, so more of them do not make two batches more alike. These three are
  * standard deviations that are added for that, and that shrink only as the sides take turns. They were fitted to a
  * program compared with itself on a shared virtual machine; `bench/run diff_verdicts` checks them. */
-#define DRIFT_OF_DEVIATION 0.6  /* times the deviation from run to run */
+#define DRIFT_OF_DEVIATION 0.55 /* times the deviation from run to run */
 #define DRIFT_OF_EXPLAINED 0.15 /* times what the witnesses explain, since they are noisy too */
 #define LEAST_DRIFT 0.005
 
@@ -151,7 +151,7 @@ static void choose_witnesses(struct court *court)
 static struct witness *most_suspect(struct court *court, const double *own_strengths)
 {
     size_t count = court->comparison->witnesses, worst = count;
-    double strengths[MOST_WITNESSES] = {0}, greatest = 0;
+    double strengths[MOST_WITNESSES] = {0}, greatest = 0, most = 0;
 
     for (size_t index = 0; index < count; index++) {
         if (!court->witnesses[index].dismissed)
@@ -159,10 +159,15 @@ static struct witness *most_suspect(struct court *court, const double *own_stren
                 real_size(estimate_strength(estimate_with_witnesses(court, court->witnesses[index].change)));
         greatest = GREATER(greatest, strengths[index]);
     }
-    for (size_t index = 0; index < count; index++)
-        if (strengths[index] >= SUSPECT * GREATER(greatest, 1) &&
-            (worst == count || real_size(own_strengths[index]) > real_size(own_strengths[worst])))
+    for (size_t index = 0; index < count; index++) {
+        double own = real_size(own_strengths[index]),
+               suspicion = strengths[index] + (own > SUSPECT ? own * greatest : 0);
+
+        if (strengths[index] >= SUSPECT * GREATER(greatest, 1) && suspicion > most) {
+            most = suspicion;
             worst = index;
+        }
+    }
     return worst < count ? &court->witnesses[worst] : NULL;
 }
 

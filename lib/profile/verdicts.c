@@ -1,52 +1,14 @@
 /* Gives each site of a comparison its verdict, and decides the gate. */
-#include <stdlib.h>
-
 #include "profile/evidence.h"
 #include "profile/numeric.h"
-#include "profile/order.h"
+#include "profile/turns.h"
 #include "text/lists.h"
 
 /* For all chosen sites together. */
-#define FALSE_ALARM_CHANCE 0.02
-
-/* With fewer, pairing loses more in degrees of freedom than it is likely to gain. */
-#define LEAST_PAIRS 8
+#define FALSE_ALARM_CHANCE 0.01
 
 /* In deviations from run to run: a machine that moves a site further between batches would shake it within them. */
 #define FURTHEST_DRIFT 15
-
-static int count_rounds(struct comparison *comparison)
-{
-    struct compared_run *runs = BUFFER_ITEMS(&comparison->runs, struct compared_run);
-    struct buffer order = {0};
-    uint32_t fewer = LESSER(comparison->run_counts[SIDE_BASE], comparison->run_counts[SIDE_NEW]);
-    double streak = 0, squares[SIDES] = {0}, rounds = fewer;
-
-    for (size_t index = 0; index < BUFFER_COUNT(&comparison->runs, struct compared_run); index++)
-        order_add(&order, runs[index].start_unix_ns, index);
-    buffer_sort(&order, sizeof(struct order_item), order_compare);
-
-    const struct order_item *items = BUFFER_ITEMS(&order, struct order_item);
-    size_t count = BUFFER_COUNT(&order, struct order_item);
-    int error = order.failed ? -ENOMEM : 0;
-
-    for (size_t at = 0; at < count; at++) {
-        runs[items[at].index].pair = (uint32_t)(at / 2);
-        streak++;
-        if (at + 1 == count || runs[items[at + 1].index].side != runs[items[at].index].side) {
-            squares[runs[items[at].index].side] += streak * streak;
-            streak = 0;
-        }
-    }
-    /* As many equal streaks as would average drift as well, so that a long one is not hidden by a few short ones. */
-    for (size_t side = 0; side < SIDES && fewer > 0 && !error; side++)
-        rounds = LESSER(rounds, (double)comparison->run_counts[side] * comparison->run_counts[side] / squares[side]);
-    comparison->rounds = (uint32_t)GREATER(rounds, 1);
-    comparison->in_turns = comparison->rounds >= LEAST_RUNS;
-    comparison->paired = fewer >= LEAST_PAIRS && 2 * (size_t)fewer == count && comparison->rounds == fewer;
-    buffer_free(&order);
-    return error;
-}
 
 static double mean_total_ns(const struct comparison *comparison, const struct change *change)
 {
@@ -201,7 +163,7 @@ static int most_telling_first(const void *left, const void *right)
 int comparison_judge(struct comparison *comparison)
 {
     struct court court = {.comparison = comparison};
-    int error = count_rounds(comparison);
+    int error = turns_find(comparison);
 
     choose_sites(&court);
     error = error ? error : court_open(&court);
