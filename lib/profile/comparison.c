@@ -1,6 +1,7 @@
 /* Takes from each run what a comparison needs. */
 #include "profile/comparison.h"
 
+#include "profile/inference.h"
 #include "profile/numeric.h"
 #include "profile/rows.h"
 
@@ -53,7 +54,7 @@ static void observe(struct comparison *comparison, struct change *change, enum s
         [METRIC_P9999] = (double)figures->p9999_ns,
     };
 
-    if (!change || spans == 0)
+    if (!change)
         return;
     change->appearances[side]++;
     change->spans[side] += spans;
@@ -75,18 +76,38 @@ static void observe(struct comparison *comparison, struct change *change, enum s
     buffer_append(&comparison->observations, &observation, sizeof observation);
 }
 
-static void observe_whole_run(struct comparison *comparison, enum side side, uint64_t wall_ns)
+/* For a figure that is no site's. No site has this kind, so none is taken for it. */
+static void observe_other(struct comparison *comparison, enum side side, enum subject subject, const char *name,
+                          const char *category, const struct figures *figures)
 {
-    /* No site has this kind, so none is taken for it. */
     const struct profile_site site = {
-        .name = WHOLE_RUN_NAME, .recorded_name = WHOLE_RUN_NAME, .category = "", .kind = (lapse_kind)(LAPSE_WAIT + 1)};
+        .name = name, .recorded_name = name, .category = category, .kind = (lapse_kind)(LAPSE_WAIT + 1)};
     struct change *change = change_for(comparison, &site);
 
     if (change) {
-        change->whole_run = true;
+        change->subject = subject;
         change->kind = LAPSE_GENERIC;
     }
-    observe(comparison, change, side, &(struct figures){.sums.count = 1, .shown_total_ns = wall_ns});
+    observe(comparison, change, side, figures);
+}
+
+/* A run's only model goes unnamed, so that two quantisations of it can be compared. */
+static int observe_latencies(struct comparison *comparison, enum side side, const struct profile *run)
+{
+    static const char *const names[] = {[LLM_FIRST_TOKEN] = "first token", [LLM_BETWEEN_TOKENS] = "between tokens"};
+    struct inference inference;
+    int error = inference_select(&inference, run, NULL);
+
+    for (size_t index = 0; !error && index < inference_count(&inference); index++) {
+        const struct llm_model *model = inference_model(&inference, index);
+
+        for (enum llm_measure measure = LLM_FIRST_TOKEN; measure <= LLM_BETWEEN_TOKENS; measure++)
+            if (model->durations[measure].figures.sums.count > 0)
+                observe_other(comparison, side, SUBJECT_LATENCY, names[measure],
+                              inference_count(&inference) > 1 ? model->name : "", &model->durations[measure].figures);
+    }
+    inference_free(&inference);
+    return error;
 }
 
 int comparison_add(struct comparison *comparison, enum side side, const struct profile *run,
@@ -98,10 +119,14 @@ int comparison_add(struct comparison *comparison, enum side side, const struct p
     for (size_t index = 0; !error && index < rows_count(&rows); index++) {
         const struct row *row = row_at(&rows, index);
 
-        observe(comparison, change_for(comparison, profile_site_at(run, row->site)), side, &row->figures);
+        if (row->figures.sums.count > 0 || row->figures.sums.open > 0)
+            observe(comparison, change_for(comparison, profile_site_at(run, row->site)), side, &row->figures);
     }
     if (comparison->metric == METRIC_TOTAL)
-        observe_whole_run(comparison, side, summary->life.wall_ns);
+        observe_other(comparison, side, SUBJECT_WHOLE_RUN, "(whole run)", "",
+                      &(struct figures){.sums.count = 1, .shown_total_ns = summary->life.wall_ns});
+    if (!error && comparison->metric != METRIC_SELF)
+        error = observe_latencies(comparison, side, run);
     rows_free(&rows);
     buffer_append(&comparison->runs, &(struct compared_run){.side = side, .start_unix_ns = summary->life.start_unix_ns},
                   sizeof(struct compared_run));

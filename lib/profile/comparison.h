@@ -9,7 +9,6 @@
 
 #define LEAST_RUNS 3     /* on each side, to tell change from noise */
 #define MAJOR_SHARE 0.01 /* of the time */
-#define WHOLE_RUN_NAME "(whole run)"
 
 enum side {
     SIDE_BASE,
@@ -26,6 +25,12 @@ enum metric {
     METRIC_P99,
     METRIC_P999,
     METRIC_P9999,
+};
+
+enum subject {
+    SUBJECT_SITE,
+    SUBJECT_WHOLE_RUN,
+    SUBJECT_LATENCY, /* of a model's tokens */
 };
 
 /* In the order in which they are shown. */
@@ -65,7 +70,8 @@ struct observation {
 struct change {
     const char *name, *category;
     lapse_kind kind;
-    bool whole_run, async;
+    enum subject subject;
+    bool async;
     uint32_t last_observation;
     uint32_t appearances[SIDES], runs[SIDES];             /* the second counts those in which it has the metric */
     double spans[SIDES], total_ns[SIDES], self_ns[SIDES]; /* summed over the runs */

@@ -114,7 +114,8 @@ static bool can_witness(const struct comparison *comparison, const struct change
     bool waits = change->kind == LAPSE_WAIT || change->kind == LAPSE_COMMUNICATION || change->async;
     bool does_work = own_time(change) >= (change->total_ns[SIDE_BASE] + change->total_ns[SIDE_NEW]) / 10;
 
-    return !waits && does_work && change->runs[SIDE_BASE] + change->runs[SIDE_NEW] == run_count(comparison);
+    return change->subject == SUBJECT_SITE && !waits && does_work &&
+           change->runs[SIDE_BASE] + change->runs[SIDE_NEW] == run_count(comparison);
 }
 
 static void choose_witnesses(struct court *court)

@@ -30,13 +30,14 @@ static void choose_sites(struct court *court)
     double longest_ns = 0, tests[2] = {0};
 
     for (size_t index = 0; index < comparison_count(comparison); index++)
-        if (!change_at(comparison, index)->whole_run)
+        if (change_at(comparison, index)->subject == SUBJECT_SITE)
             longest_ns = GREATER(longest_ns, mean_total_ns(comparison, change_at(comparison, index)));
     for (size_t index = 0; index < comparison_count(comparison); index++) {
         struct change *change = change_at(comparison, index);
 
         change->chosen = !comparison->chosen_names || list_holds(comparison->chosen_names, change->name);
-        change->major = comparison->chosen_names || mean_total_ns(comparison, change) >= longest_ns * MAJOR_SHARE;
+        change->major = comparison->chosen_names || change->subject != SUBJECT_SITE ||
+                        mean_total_ns(comparison, change) >= longest_ns * MAJOR_SHARE;
         tests[change->major] += change->chosen && has_enough_runs(change);
         comparison->chosen_count += change->chosen;
     }
@@ -130,7 +131,7 @@ static bool has_passed_a_site(const struct comparison *comparison)
     for (size_t index = 0; index < comparison_count(comparison); index++) {
         const struct change *change = change_at(comparison, index);
 
-        if (change->gate == GATE_PASSED && (!change->whole_run || comparison->chosen_names))
+        if (change->gate == GATE_PASSED && (change->subject != SUBJECT_WHOLE_RUN || comparison->chosen_names))
             return true;
     }
     return false;

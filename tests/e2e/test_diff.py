@@ -259,3 +259,14 @@ def test_every_json_field_is_documented(lab):
     solve = whole["sites"]["solve"]
     documented = set(re.findall(r"`(\w+)`", (SOURCE / "docs/diff.md").read_text()))
     assert {*whole, *whole["base"], *solve, *solve["base"]} <= documented
+
+
+def test_the_latencies_of_tokens_are_compared_and_gated(lab):
+    (model,) = lab.record(lab.build / "examples/tokens")["inference"]
+    lab.run(lab.lapse, "run", "-q", "--repeat", "2", "-o", "new.lapse", lab.build / "examples/tokens")
+    whole = result(lab, "--metric", "p99", "--site", "first token, between tokens", "--fail-above", "5%",
+                   files=["out.lapse", "new.lapse"], status=4)
+    assert {name: (site["base"]["value_ns"], site["new"]["runs"], site["new"]["count"], site["gate"])
+            for name, site in whole["sites"].items()} == {
+        "first token": (model["first_token"]["p99_ns"], 2, 1, "undecided"),
+        "between tokens": (model["between_tokens"]["p99_ns"], 2, 464, "undecided")}
