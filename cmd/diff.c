@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "text/words.h"
 
 #define USUAL_ROWS 30
+#define KEPT_HEAP_BYTES (32 << 20)
 #define GREATEST_LIMIT_PERCENT 1e6
 
 enum {
@@ -247,6 +249,11 @@ static int run_diff(char **arguments)
     struct outputs outputs = read_options(&diff, arguments);
 
     part_sides(&diff, arguments, lone_base);
+#ifdef M_MMAP_THRESHOLD
+    /* Each run is loaded into what the last one freed, so that must not go back to the system. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * KEPT_HEAP_BYTES);
+#endif
 
     int status = compare(&diff, outputs);
 

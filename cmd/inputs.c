@@ -95,7 +95,7 @@ static bool is_process_id(const char *word)
     return word[0] > '0' && strlen(word) < 10 && !word[strspn(word, "0123456789")] && access(word, F_OK) != 0;
 }
 
-static bool add_word(struct inputs *inputs, const char *word)
+bool inputs_add(struct inputs *inputs, const char *word)
 {
     if (is_process_id(word))
         return add_running(inputs, (uint32_t)strtoul(word, NULL, 10));
@@ -104,9 +104,9 @@ static bool add_word(struct inputs *inputs, const char *word)
     return add_file_or_checkpoints(inputs, word);
 }
 
-/* Says what is wrong with each file, and returns the worst of it. */
-static enum file_verdict judge_files(const struct profile *profile)
+enum file_verdict inputs_judge(const struct inputs *inputs)
 {
+    const struct profile *profile = &inputs->profile;
     enum file_verdict worst = FILE_SOUND;
 
     for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++) {
@@ -128,7 +128,7 @@ bool inputs_load(struct inputs *inputs, char *const *words)
     struct profile *profile = &inputs->profile;
 
     for (; *words; words++)
-        if (!add_word(inputs, *words))
+        if (!inputs_add(inputs, *words))
             return false;
 
     int error = profile_load(profile);
@@ -137,7 +137,7 @@ bool inputs_load(struct inputs *inputs, char *const *words)
         cli_say("cannot load the profile: %s", strerror(-error));
         return false;
     }
-    enum file_verdict worst = judge_files(profile);
+    enum file_verdict worst = inputs_judge(inputs);
     bool has_figures = profile->processes.length > 0 || profile->runs.length > 0;
 
     inputs->damaged |= worst == FILE_DAMAGED;

@@ -17,6 +17,11 @@ struct inputs {
  * there is nothing to show. Free the inputs either way. */
 bool inputs_load(struct inputs *inputs, char *const *words);
 
+/* For a caller that reads the images itself. The first adds one word, and returns false after saying why it cannot.
+ * The second says what is wrong with each image, and returns the worst of it. */
+bool inputs_add(struct inputs *inputs, const char *word);
+enum file_verdict inputs_judge(const struct inputs *inputs);
+
 void inputs_free(struct inputs *inputs);
 
 #endif

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable
@@ -100,8 +101,9 @@ def record_sides(sites: int, runs: int) -> tuple[str, str]:
 def diff_growth() -> None:
     for small, large in ((2000, 10), (20000, 10)), ((200, 30), (200, 300)):
         files = record_sides(*small), record_sides(*large)
-        pairs = [(cpu_seconds(*files[0]), cpu_seconds(*files[1])) for _ in range(7)]
-        less, more = map(min, zip(*pairs))
+        # Ten of the small to one of the large, so that both meet as much of the machine's noise.
+        pairs = [(statistics.mean(cpu_seconds(*files[0]) for _ in range(10)), cpu_seconds(*files[1])) for _ in range(5)]
+        less, more = map(statistics.median, zip(*pairs))
         print(f"{small[0]:,} sites in {small[1]} runs a side: {less:.3f} s CPU; {large[0]:,} in {large[1]}: "
               f"{more:.3f} s, or {more / less:.1f} times; target 12", flush=True)
 

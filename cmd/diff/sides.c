@@ -97,11 +97,17 @@ static int add_run(const struct profile *run, void *context)
     if (summarise(&summary, run) != 0)
         return -ENOMEM;
 
+    reading->runs++;
+    if (!summary.complete || (run->runs.length == 0 && run->processes.length == 0)) {
+        cli_say("run %zu of '%s' is damaged, and is left out", reading->runs, reading->path);
+        diff->faults++;
+        return 0;
+    }
+
     struct census census = count_ranks(run);
     struct phrase failure = failure_of(&summary, census);
     uint64_t key = key_of(run, &summary);
 
-    reading->runs++;
     if (sums_several_jobs(run)) {
         cli_say("'%s' is the sum of several jobs, and is left out; give their own files instead", reading->path);
         diff->faults++;
@@ -125,29 +131,21 @@ static int add_run(const struct profile *run, void *context)
     return comparison_add(&diff->comparison, reading->side, run, &summary);
 }
 
-static bool is_sound(const struct inputs *inputs)
-{
-    bool sound = !inputs->damaged;
-
-    for (size_t index = 0; index < PROFILE_COUNT(&inputs->profile, images, image); index++)
-        sound &= PROFILE_ITEMS(&inputs->profile, images, image)[index].health.verdict == FILE_SOUND;
-    return sound;
-}
-
-static bool add_file(struct diff *diff, enum side side, char *path)
+static bool add_file(struct diff *diff, enum side side, const char *path)
 {
     struct reading reading = {diff, side, path, 0};
     struct inputs inputs = {0};
-    bool loaded = inputs_load(&inputs, (char *[]){path, NULL}), sound = loaded && is_sound(&inputs);
-    int error = sound ? profile_each_run(&inputs.profile, add_run, &reading) : 0;
+    bool added = inputs_add(&inputs, path);
+    int error = added && !inputs.damaged ? profile_each_run(&inputs.profile, add_run, &reading) : 0;
+    bool sound = inputs_judge(&inputs) == FILE_SOUND && !inputs.damaged;
 
     if (error)
         cli_say("cannot load '%s': %s", path, strerror(-error));
-    else if (loaded && reading.runs == 0)
-        cli_say("'%s' %s, and is left out", path, sound ? "holds no run" : "is not whole");
+    else if (added && reading.runs == 0)
+        cli_say("'%s' %s left out", path, sound ? "holds no run, and is" : "is therefore");
     diff->faults += reading.runs == 0;
     inputs_free(&inputs);
-    return loaded && !error;
+    return added && !error;
 }
 
 /* A killed run may leave these in place of its file, and would then just be missing. */
@@ -166,7 +164,7 @@ static void look_for_remains(struct diff *diff, const char *folder)
         closedir(listing);
 }
 
-static bool add_word(struct diff *diff, enum side side, char *word)
+static bool add_word(struct diff *diff, enum side side, const char *word)
 {
     struct buffer paths = {0};
     long count = job_list_parts(word, &paths);

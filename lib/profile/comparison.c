@@ -1,9 +1,10 @@
 /* Takes from each run what a comparison needs. */
 #include "profile/comparison.h"
 
+#include <stdlib.h>
+
 #include "profile/inference.h"
 #include "profile/numeric.h"
-#include "profile/rows.h"
 
 static const char *keep_text(struct comparison *comparison, const char *text)
 {
@@ -76,6 +77,37 @@ static void observe(struct comparison *comparison, struct change *change, enum s
     buffer_append(&comparison->observations, &observation, sizeof observation);
 }
 
+/* The figures of a flat report, without its sorting. */
+static int observe_sites(struct comparison *comparison, enum side side, const struct profile *run)
+{
+    const struct profile_node *nodes = PROFILE_ITEMS(run, nodes, node);
+    uint32_t site_count = (uint32_t)PROFILE_COUNT(run, sites, site),
+             node_count = (uint32_t)PROFILE_COUNT(run, nodes, node);
+    /* The first node of each site, and then the next of each node, counted from 1. */
+    uint32_t *links = calloc((size_t)site_count + node_count + 1, sizeof *links);
+    struct adder *adder = links ? calloc(1, sizeof *adder) : NULL;
+    int error = adder ? 0 : -ENOMEM;
+
+    for (uint32_t node = 0; adder && node < node_count; node++) {
+        uint32_t site = profile_path_at(run, nodes[node].path)->site;
+
+        links[site_count + node] = links[site];
+        links[site] = node + 1;
+    }
+    for (uint32_t site = 0; adder && site < site_count; site++) {
+        for (uint32_t link = links[site]; link > 0; link = links[site_count + link - 1])
+            adder_add(adder, &nodes[link - 1], true);
+
+        struct figures figures = adder_result(adder);
+
+        if (figures.sums.count > 0 || figures.sums.open > 0)
+            observe(comparison, change_for(comparison, profile_site_at(run, site)), side, &figures);
+    }
+    free(links);
+    free(adder);
+    return error;
+}
+
 /* For a figure that is no site's. No site has this kind, so none is taken for it. */
 static void observe_other(struct comparison *comparison, enum side side, enum subject subject, const char *name,
                           const char *category, const struct figures *figures)
@@ -113,21 +145,13 @@ static int observe_latencies(struct comparison *comparison, enum side side, cons
 int comparison_add(struct comparison *comparison, enum side side, const struct profile *run,
                    const struct summary *summary)
 {
-    struct rows rows;
-    int error = rows_select(&rows, run, ALL_THREADS, &(struct selection){.flat = true});
+    int error = observe_sites(comparison, side, run);
 
-    for (size_t index = 0; !error && index < rows_count(&rows); index++) {
-        const struct row *row = row_at(&rows, index);
-
-        if (row->figures.sums.count > 0 || row->figures.sums.open > 0)
-            observe(comparison, change_for(comparison, profile_site_at(run, row->site)), side, &row->figures);
-    }
     if (comparison->metric == METRIC_TOTAL)
         observe_other(comparison, side, SUBJECT_WHOLE_RUN, "(whole run)", "",
                       &(struct figures){.sums.count = 1, .shown_total_ns = summary->life.wall_ns});
     if (!error && comparison->metric != METRIC_SELF)
         error = observe_latencies(comparison, side, run);
-    rows_free(&rows);
     buffer_append(&comparison->runs, &(struct compared_run){.side = side, .start_unix_ns = summary->life.start_unix_ns},
                   sizeof(struct compared_run));
     comparison->run_counts[side]++;

@@ -1,4 +1,4 @@
-/* The runs in a profile, each as a profile of its own.
+/* The runs in some files, each as a profile of its own, so that only one is loaded at a time.
  *
  * A run is what one launcher saw, or one process that had none. Those that overlap in time are one run, as the ranks
  * of a job are. */
@@ -7,9 +7,9 @@
 
 #include "profile/profile.h"
 
-/* Calls `visit` for each run, earliest first, until it returns an error. The profile of a run lasts for that call, and
- * lacks kept spans and the rows of summed ranks unless it is the only one. Returns 0 or -errno. */
-int profile_each_run(const struct profile *whole, int (*visit)(const struct profile *run, void *context),
-                     void *context);
+/* In place of profile_load(): sets the health of the images and, if all are sound, calls `visit` for each run, earliest
+ * first, until it returns an error. The profile of a run lasts for that call and has no kept spans. Damage inside a
+ * chunk shows only in that profile. Returns 0 or -errno. */
+int profile_each_run(struct profile *files, int (*visit)(const struct profile *run, void *context), void *context);
 
 #endif

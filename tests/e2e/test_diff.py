@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from harness import SOURCE
-from made_up_runs import RUNNING, SIGNAL, made_up_run
+from made_up_runs import RUNNING, SIGNAL, chunk, made_up_run
 
 MS = 10**6
 BASE = {"solve": [100 * MS], "read": [50 * MS], "write": [20 * MS], "check": [30 * MS], "old": [MS]}
@@ -199,6 +199,7 @@ def test_a_failed_run_is_left_out_and_fails_the_command(lab, ending, said):
 
 @pytest.mark.parametrize("name, spoil", [
     ("x.lapse", lambda image: image[:-30]), ("x.lapse", lambda image: image[:150] + b"?" + image[151:]),
+    ("x.lapse", lambda image: image.replace(chunk("DONE", 200, [0]), chunk("NODE", 200, [9]) + chunk("DONE", 200, [0]))),
     ("x.lapse", lambda image: b""), ("x.lapse", lambda image: b"text, not a profile"),
     ("x.lapse.checkpoint-1", lambda image: image), ("x.lapse.parts-1", lambda image: image)])
 def test_a_damaged_or_unfinished_file_fails_the_command(lab, name, spoil):

@@ -101,4 +101,8 @@ def test_a_job_is_one_run_and_is_repeated_from_outside(lab, mpi):
         jobs.append((lab.folder / "out.lapse").read_bytes())
     (lab.folder / "out.lapse").write_bytes(b"".join(jobs))
     assert (compared(lab)["base"]["runs"], counts(compared(lab))) == (2, counts(whole))
+    (lab.folder / "one.lapse").write_bytes(jobs[0])
+    (lab.folder / "two.lapse").write_bytes(jobs[1])
+    lab.run(lab.lapse, "merge", "-o", "out.lapse", "one.lapse", "two.lapse")
+    assert "sum of several jobs" in lab.run(lab.lapse, "diff", "one.lapse", "out.lapse", status=1).stderr
     assert "lapse run --repeat N -- mpirun" in job.run(1, *repeated(lab, 2, job.program, "plain"), status=2).stderr
