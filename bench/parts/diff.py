@@ -34,9 +34,10 @@ def in_turns(sides: Sides) -> None:
             subprocess.run([LAPSE, "run", "-q", "-o", f"{side}/{turn}.lapse", "--", *command], check=True)
 
 
-def compare(new: str) -> tuple[dict[str, str], str]:
+def compare(new: str, metric: str) -> tuple[dict[str, str], str]:
     """The sites that were called slower or faster, and what the gate said."""
-    done = subprocess.run([LAPSE, "diff", "--json", "--fail-above", "5%", "base", new], capture_output=True, text=True)
+    done = subprocess.run([LAPSE, "diff", "--json", "--metric", metric, "--fail-above", "5%", "base", new],
+                          capture_output=True, text=True)
     if done.returncode not in GATE:
         sys.exit(done.stderr)
     sites = json.loads(done.stdout)["sites"]
@@ -44,16 +45,37 @@ def compare(new: str) -> tuple[dict[str, str], str]:
             GATE[done.returncode])
 
 
-def say_gates(gates: collections.Counter[str]) -> str:
-    return "--fail-above 5% " + ", ".join(f"{word} {gates[word]}" for word in GATE.values())
+class Score:
+    def __init__(self, metric: str) -> None:
+        self.metric = metric
+        self.false_alarms = self.blamed_others = 0
+        self.missed: collections.Counter[str] = collections.Counter()
+        self.gates: collections.Counter[tuple[str, str]] = collections.Counter()
+
+    def add(self, stage: str) -> None:
+        changed, gate = compare("same", self.metric)
+        self.false_alarms += bool(changed)
+        self.gates["same", gate] += 1
+        changed, gate = compare("slower", self.metric)
+        self.missed.update([stage] * (changed.get(stage) != "slower"))
+        self.blamed_others += any(other in changed for other in STAGES if other != stage)
+        self.gates["slower", gate] += 1
+
+    def say_gates(self, side: str) -> str:
+        return "--fail-above 5% " + ", ".join(f"{word} {self.gates[side, word]}" for word in GATE.values())
+
+    def __str__(self) -> str:
+        missed = ", ".join(f"{stage} {count}" for stage, count in self.missed.items()) or "none"
+        return (f"  {self.metric}, with itself: {self.false_alarms} false alarms in {COMPARISONS}; target at most 1\n"
+                f"    {self.say_gates('same')}\n"
+                f"  {self.metric}, one site 10% slower: found in {COMPARISONS - self.missed.total()}; target 19\n"
+                f"    {self.say_gates('slower')}\n"
+                f"    missed: {missed}; another stage was blamed in {self.blamed_others}")
 
 
 def judge(title: str, record: Callable[[Sides], None]) -> None:
     """Each stage takes its turn at being the slow one. No comparison is tried twice or left out."""
-    false_alarms = blamed_others = 0
-    missed = []
-    same_gates: collections.Counter[str] = collections.Counter()
-    slower_gates: collections.Counter[str] = collections.Counter()
+    scores = Score("total"), Score("p50")
     for comparison in range(COMPARISONS):
         stage = STAGES[comparison % len(STAGES)]
         sides = {"same": [SUBJECT], "base": [SUBJECT], "slower": [SUBJECT, stage]}
@@ -61,19 +83,9 @@ def judge(title: str, record: Callable[[Sides], None]) -> None:
             shutil.rmtree(side, ignore_errors=True)
             os.mkdir(side)
         record(sides)
-        changed, gate = compare("same")
-        false_alarms += bool(changed)
-        same_gates[gate] += 1
-        changed, gate = compare("slower")
-        missed += [stage] * (changed.get(stage) != "slower")
-        blamed_others += any(other in changed for other in STAGES if other != stage)
-        slower_gates[gate] += 1
-    print(f"{title}:\n"
-          f"  the program with itself: {false_alarms} false alarms in {COMPARISONS}; target at most 1\n"
-          f"    {say_gates(same_gates)}\n"
-          f"  one site 10% slower: found in {COMPARISONS - len(missed)} of {COMPARISONS}; target 19\n"
-          f"    {say_gates(slower_gates)}\n"
-          f"    missed: {', '.join(missed) or 'none'}; another stage was blamed in {blamed_others}", flush=True)
+        for score in scores:
+            score.add(stage)
+    print(f"{title}:", *scores, sep="\n", flush=True)
 
 
 def diff_verdicts() -> None:
@@ -87,7 +99,7 @@ def cpu_seconds(base: str, new: str) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         sys.exit(f"failed: {process.args!r}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def record_sides(sites: int, runs: int) -> tuple[str, str]:
@@ -103,7 +115,7 @@ def diff_growth() -> None:
         files = record_sides(*small), record_sides(*large)
         # Ten of the small to one of the large, so that both meet as much of the machine's noise.
         pairs = [(statistics.mean(cpu_seconds(*files[0]) for _ in range(10)), cpu_seconds(*files[1])) for _ in range(5)]
-        less, more = map(statistics.median, zip(*pairs))
+        less, more = (statistics.median(pair[size] for pair in pairs) for size in (0, 1))
         print(f"{small[0]:,} sites in {small[1]} runs a side: {less:.3f} s CPU; {large[0]:,} in {large[1]}: "
               f"{more:.3f} s, or {more / less:.1f} times; target 12", flush=True)
 

@@ -6,6 +6,7 @@
 #include "profile/numeric.h"
 #include "text/utf8.h"
 
+#define COARSE 0.1
 #define NAMED_WORDS 3
 #define NAMED_SITES 3
 #define LONGEST_NAME_IN_A_SENTENCE 120
@@ -54,7 +55,7 @@ static void add_remarks(struct cells *cells, const struct comparison *comparison
     if (change->category[0])
         add_remark(cells, " [%.40s]", change->category);
     if (change->gate > GATE_PASSED && change->tested)
-        add_remark(cells, change->gate == GATE_FAILED ? " [over the limit]" : " [maybe over the limit]");
+        add_remark(cells, change->gate == GATE_FAILED ? " [over]" : " [maybe over]");
     if (change_has_both_sides(change) && real_size(count[SIDE_NEW] - count[SIDE_BASE]) > count[SIDE_BASE] / 100)
         add_remark(cells, " [count %s]", say_ratio(count[SIDE_NEW] / count[SIDE_BASE] - 1).text);
     for (size_t side = 0; side < SIDES; side++)
@@ -115,6 +116,9 @@ void say_result(struct buffer *out, const struct diff *diff)
 
     if (comparison_has_too_few_runs(comparison))
         buffer_add(out, "Too few runs to tell change from noise. ");
+    else if (comparison->finest > COARSE)
+        buffer_printf(out, "Too few runs, or too much noise, to tell a change below %s. ",
+                      say_ratio(comparison->finest).text);
     else if (verdicts[VERDICT_NOISE] == comparison->chosen_count)
         buffer_add(out, "No change stands out from the noise. ");
     buffer_printf(out, "Of %s site%s: ", say_count(comparison->chosen_count).text, plural(comparison->chosen_count));
@@ -224,7 +228,7 @@ void say_notes(struct buffer *out, const struct diff *diff)
             "The same side went first in nearly every turn, and every other run can differ by itself. Shuffle each "
             "turn for narrower intervals.");
     note_if(out, !too_few && comparison->witnesses >= 2,
-            "'change' is 'measured' less what the other sites show the machine to have done.");
+            "Each change is from base to new, less what the other sites show the machine to have done.");
     note_if(out, diff->hosts_differ, "The runs are from different hosts, whose speeds may differ.");
     note_if(out, diff->ranks_differ, "The runs differ in their number of ranks, and totals are summed over ranks.");
     note_if(out, diff->has_drops, "Some spans could not be recorded; `lapse report` says why.");

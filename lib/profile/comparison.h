@@ -109,6 +109,7 @@ struct comparison {
     bool widespread;        /* in batches, most of those moved the same way */
     double blind_to;        /* the greatest ratio that a site that passed may have */
     double blind_to_shared; /* the same for a change that all those sites share */
+    double finest;          /* the least ratio that would stand out in any major site; 0 if none was tested */
     enum gate gate;
 };
 

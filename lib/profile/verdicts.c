@@ -119,6 +119,11 @@ static void tally(struct comparison *comparison, const struct change *change)
     comparison->verdicts[change->verdict]++;
     comparison->gates[change->gate]++;
     comparison->gate = GREATER(comparison->gate, change->gate);
+    if (change->tested && change->major) {
+        double margin = (1 + change->most) / GREATER(1 + change->ratio, 1e-9) - 1;
+
+        comparison->finest = comparison->finest > 0 ? LESSER(comparison->finest, margin) : margin;
+    }
     if (change->gate != GATE_PASSED)
         return;
     comparison->blind_to = GREATER(comparison->blind_to, change->most);

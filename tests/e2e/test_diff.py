@@ -13,6 +13,7 @@ from made_up_runs import RUNNING, SIGNAL, chunk, made_up_run
 MS = 10**6
 BASE = {"solve": [100 * MS], "read": [50 * MS], "write": [20 * MS], "check": [30 * MS], "old": [MS]}
 NEW = {"solve": [120 * MS], "read": [40 * MS], "write": [20 * MS], "check": [30 * MS], "fresh": [2 * MS]}
+DONE = chunk("DONE", 200, [0])
 ODD_NAMES = ['<script>alert("x")</script>', "a|b", "`x` ``y``", "**b** @user #1 [l](http://example.org)", "&amp; \\",
              "line\nbreak\x1b[31m", b"bad\xff"]
 SHOWN_NAMES = [*ODD_NAMES[:5], "line\\nbreak\\x1b[31m", "bad\\xff"]
@@ -99,7 +100,8 @@ def test_a_side_is_a_file_of_runs_several_files_or_a_folder(lab):
 
 def test_processes_that_overlap_are_one_run(lab):
     sides(lab)
-    save(lab, "base.lapse", [made_up_run(10 * run + part, BASE, start_s=run * 5) for run in (1, 2, 3) for part in (0, 1)])
+    save(lab, "base.lapse", [made_up_run(10 * run + part, BASE, start_s=run * 5)
+                             for run in (1, 2, 3) for part in (0, 1)])
     assert result(lab)["sites"]["solve"]["base"] == {"runs": 3, "value_ns": 200 * MS, "count": 2}
 
 
@@ -164,6 +166,8 @@ def test_too_few_runs_are_said_and_never_pass(lab):
 def test_a_change_over_the_limit_but_within_the_noise_does_not_pass(lab):
     sides(lab, {"solve": [100 * MS]}, {"solve": [110 * MS]}, wobble=0.1)
     assert "may be over the limit of 5%: solve (+10.0%)" in diff(lab, "--fail-above", "5%", status=4).stderr
+    sides(lab, {"solve": [100 * MS]}, {"solve": [100 * MS]}, wobble=0.1)
+    assert "Too few runs, or too much noise, to tell a change below +" in diff(lab, "--metric", "mean").stdout
 
 
 def test_a_change_to_all_sites_is_unsure_in_batches_and_slower_in_turns(lab):
@@ -199,7 +203,7 @@ def test_a_failed_run_is_left_out_and_fails_the_command(lab, ending, said):
 
 @pytest.mark.parametrize("name, spoil", [
     ("x.lapse", lambda image: image[:-30]), ("x.lapse", lambda image: image[:150] + b"?" + image[151:]),
-    ("x.lapse", lambda image: image.replace(chunk("DONE", 200, [0]), chunk("NODE", 200, [9]) + chunk("DONE", 200, [0]))),
+    ("x.lapse", lambda image: image.replace(DONE, chunk("NODE", 200, [9]) + DONE)),
     ("x.lapse", lambda image: b""), ("x.lapse", lambda image: b"text, not a profile"),
     ("x.lapse.checkpoint-1", lambda image: image), ("x.lapse.parts-1", lambda image: image)])
 def test_a_damaged_or_unfinished_file_fails_the_command(lab, name, spoil):

@@ -24,7 +24,8 @@ def counts(whole):
 
 def test_the_runs_replace_the_file_and_stay_apart_in_it(lab):
     lab.record(lab.scenario, "names", "old")
-    done = lab.run(lab.lapse, "run", "--repeat=3", "-o", "out.lapse", "sh", "-c", '"$0" steps; "$0" steps', lab.scenario)
+    done = lab.run(lab.lapse, "run", "--repeat=3", "-o", "out.lapse", "sh", "-c", '"$0" steps; "$0" steps',
+                   lab.scenario)
     assert done.stdout == "done\n" * 6
     assert "run 3 of 3 took" in done.stderr and "lapse diff BASE" in done.stderr
     assert lab.report().counts == {"main": 6, "main/step": 60}
