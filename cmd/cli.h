@@ -21,7 +21,7 @@ struct command {
 };
 
 extern const struct command run_command, report_command, recover_command, doctor_command, top_command, serve_command,
-    ctl_command, export_command, merge_command;
+    ctl_command, export_command, merge_command, diff_command;
 
 /* Writes "lapse: " and a line to stderr, with control characters escaped. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "launch/launch.h"
+#include "launch/repeat.h"
 #include "runtime/variables.h"
 
 static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\n"
@@ -10,6 +11,7 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "PROGRAM did. It sees Kokkos programs as they are, and spans made with liblapse.\n\n"
                            "  -o, --output FILE     the profile; %p is a process id (default: PROGRAM.lapse)\n"
                            "  -q, --quiet           print no report\n"
+                           "  --repeat N            make N runs in one file, for `lapse diff`; it has no variable\n"
                            "  --clock MODE          auto, ordered, fast or system\n"
                            "  --paused              record nothing until `lapse ctl resume`\n"
                            "  --checkpoint TIME     also save the figures this often while it runs\n\n"
@@ -76,14 +78,15 @@ static void complain(const char *sentence)
     cli_complain(sentence);
 }
 
-static void read_options(char **arguments, const char **output, bool *quiet)
+static void read_options(char **arguments, const char **output, bool *quiet, const char **repeat)
 {
-    struct cli_option known[COUNT_OF(settings) + 3] = {{"output", 'o', .value = output}, {"quiet", 'q', .flag = quiet}};
+    struct cli_option known[COUNT_OF(settings) + 4] = {
+        {"output", 'o', .value = output}, {"quiet", 'q', .flag = quiet}, {"repeat", .value = repeat}};
 
     for (size_t index = 0; index < COUNT_OF(settings); index++) {
         struct setting *setting = &settings[index];
 
-        known[2 + index] = (struct cli_option){.name = setting->option,
+        known[3 + index] = (struct cli_option){.name = setting->option,
                                                .flag = setting->takes == SWITCH ? &setting->given : NULL,
                                                .value = setting->takes == SWITCH ? NULL : &setting->value,
                                                .repeats = setting->takes == LIST};
@@ -110,9 +113,9 @@ static int choose_output(const char *given, const char *program, char output[PAT
 static int run(char **arguments)
 {
     struct launch launch = {.arguments = arguments};
-    const char *output = NULL;
+    const char *output = NULL, *repeat = NULL;
 
-    read_options(arguments, &output, &launch.quiet);
+    read_options(arguments, &output, &launch.quiet, &repeat);
     if (!arguments[0])
         cli_misuse(&run_command, "run needs a program: lapse run -- PROGRAM [ARGUMENTS]");
     if (variables_check(complain) > 0)
@@ -126,7 +129,7 @@ static int run(char **arguments)
         cli_say("cannot name the output file: %s; give a full path with -o", strerror(-error));
         return STATUS_LAUNCH_FAILED;
     }
-    return launch_run(&launch);
+    return repeat ? repeat_run(&launch, cli_positive(&run_command, "--repeat", repeat)) : launch_run(&launch);
 }
 
 const struct command run_command = {

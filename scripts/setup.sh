@@ -5,7 +5,7 @@ build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses
     zlib1g-dev libsqlite3-dev libotf2-trace-dev)
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
 mpi_packages=(libmpich-dev mpich libpmix-dev lammps lammps-examples)
-check_packages=(clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
+check_packages=(cmark-gfm clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
     locales util-linux tmux protobuf-compiler libomp-dev mesa-vulkan-drivers sqlite3 otf2-tools libxml2-utils chromium)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
