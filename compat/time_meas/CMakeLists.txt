@@ -1,5 +1,5 @@
 # Shared only: a program and the modules that it loads must agree on the flag and on what a ticket means.
-add_library(lapse_time_meas SHARED counter.c names.c places.c print.c registry.c ticks.c tracks.c)
+add_library(lapse_time_meas SHARED counter.c lock.c names.c places.c print.c registry.c ticks.c tracks.c)
 add_library(lapse::time_meas ALIAS lapse_time_meas)
 target_include_directories(lapse_time_meas PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/lapse-time-meas>)

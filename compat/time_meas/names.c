@@ -1,6 +1,7 @@
 #include "names.h"
 
 #include "keys.h"
+#include "lock.h"
 #include "tracks.h"
 
 #define KEPT_NAME_BYTES 96
@@ -11,23 +12,7 @@ struct naming {
     bool by_copy, mixed;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct naming namings[TRACK_LIMIT];
-
-static void take_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-__attribute__((constructor)) static void keep_lock_across_fork(void)
-{
-    pthread_atfork(take_lock, drop_lock, drop_lock);
-}
 
 static uint64_t key_of(const char *name)
 {

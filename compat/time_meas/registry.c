@@ -6,6 +6,7 @@
 
 #include "counter.h"
 #include "fields.h"
+#include "lock.h"
 
 #define CAPACITY_VARIABLE "TIME_MEAS_MAX_CPUMEASUR"
 #define DEFAULT_CAPACITY 100
@@ -17,24 +18,8 @@ struct registered {
 };
 
 /* The lock guards the table, but not the figures in its counters. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct registered *table;
 static int capacity, count;
-
-static void take_lock(void)
-{
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void)
-{
-    pthread_mutex_unlock(&lock);
-}
-
-__attribute__((constructor)) static void keep_lock_across_fork(void)
-{
-    pthread_atfork(take_lock, drop_lock, drop_lock);
-}
 
 static int wanted_capacity(void)
 {
