@@ -11,7 +11,8 @@
 #include "os/file.h"
 
 static const struct export_format *const formats[] = {
-    &perfetto_format, &chrome_format, &projections_format, &token_csv_format, &batch_csv_format,
+    &perfetto_format,  &chrome_format,  &projections_format, &token_csv_format,
+    &batch_csv_format, &wb_json_format, &wb_xml_format,
 };
 
 static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\n\n"

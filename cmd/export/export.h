@@ -29,5 +29,6 @@ struct export_format {
 
 extern const struct export_format chrome_format, perfetto_format, projections_format;
 extern const struct export_format batch_csv_format, token_csv_format;
+extern const struct export_format wb_json_format, wb_xml_format;
 
 #endif

@@ -116,6 +116,11 @@ LAPSE_API void lapse_note(const char *text)
     (void)text;
 }
 
+LAPSE_API void lapse_keep_bytes(lapse_site *site, const void *bytes, size_t length)
+{
+    (void)site, (void)bytes, (void)length;
+}
+
 LAPSE_API void lapse_thread_name(const char *name)
 {
     (void)name;

@@ -19,6 +19,7 @@
 #define LAPSE_MAX_DEPTH 512       /* deeper spans go to "(too deep)" */
 #define LAPSE_MAX_NAME_BYTES 4096 /* a longer name is cut and ends in a hash of the whole, so it stays distinct */
 #define LAPSE_MAX_RENAMES 15
+#define LAPSE_MAX_KEPT_BYTES 8192
 
 #ifdef LAPSE_DISABLE
 #define LAPSE_API static inline
@@ -197,6 +198,10 @@ LAPSE_API void lapse_label(const char *key, const char *value);
 
 /* Adds a line to the report's notes, for what a reader must know about the figures. Repeats are shown once. */
 LAPSE_API void lapse_note(const char *text);
+
+/* Keeps `length` bytes with the time, for an export that knows what those of `site` mean. They queue with the kept
+ * spans, are in no figure, and ignore pauses and switches. More than LAPSE_MAX_KEPT_BYTES are counted as dropped. */
+LAPSE_API void lapse_keep_bytes(lapse_site *site, const void *bytes, size_t length);
 
 /* Names the calling thread, in up to 63 bytes. Without it, the system's name for the thread is shown. */
 LAPSE_API void lapse_thread_name(const char *name);

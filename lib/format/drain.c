@@ -1,5 +1,7 @@
 #include "format/drain.h"
 
+#include <string.h>
+
 #include "format/span_code.h"
 #include "format/writer.h"
 #include "os/rate.h"
@@ -88,6 +90,10 @@ static bool next_span(struct page_reader *reader, struct kept_span *span)
         } else if (middle == ENTRY_MARK || middle == ENTRY_GAUGE) {
             *span = (struct kept_span){span->path, middle == ENTRY_MARK ? KEPT_MARK : KEPT_GAUGE, first, 0, second};
             return true;
+        } else if (middle == ENTRY_BYTES) {
+            *span = (struct kept_span){span->path, KEPT_BYTES, first, 0, second};
+            reader->at += entry_words_for(second);
+            return second <= LAPSE_MAX_KEPT_BYTES && reader->at <= reader->page->used;
         } else {
             reader->last_ticks = first;
             set_times(reader, span, second);
@@ -95,6 +101,14 @@ static bool next_span(struct page_reader *reader, struct kept_span *span)
         }
     }
     return false;
+}
+
+/* Writes whole words, and returns the end of the bytes. */
+static char *copy_bytes(char *to, const _Atomic uint64_t *words, size_t length)
+{
+    for (size_t at = 0; at < length; at += sizeof(uint64_t))
+        memcpy(to + at, &(uint64_t){peek(words[at / sizeof(uint64_t)])}, sizeof(uint64_t));
+    return to + length;
 }
 
 static void write_page(struct writer *writer, const struct segment_view *view, const struct page *page,
@@ -116,6 +130,8 @@ static void write_page(struct writer *writer, const struct segment_view *view, c
     for (; next_span(&reader, &span); count++) {
         span.end_ns = subtract_or_zero(span.end_ns, view->identity.start_ns);
         end = span_encode(&coder, end, &span);
+        if (unlikely(span.sort == KEPT_BYTES))
+            end = copy_bytes(end, page->record->words + reader.at - entry_words_for(span.tag), span.tag);
     }
     load_fence();
     if (peek(page->record->ticket) != page->ticket)

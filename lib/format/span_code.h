@@ -10,9 +10,11 @@ enum kept_sort {
     KEPT_ASYNC,
     KEPT_MARK,
     KEPT_GAUGE,
+    KEPT_BYTES,
 };
 
-/* A mark or a gauge has its site in place of a path, and the bits of its value in place of a tag. */
+/* A mark or a gauge has its site in place of a path, and the bits of its value in place of a tag. Bytes have
+ * their length there, and follow their entry's code: the caller copies them, or takes them. */
 struct kept_span {
     uint32_t path;
     enum kept_sort sort;
@@ -39,7 +41,7 @@ enum span_form {
     SPAN_AFTER,  /* its step is from the end of the previous one to its begin */
     SPAN_AROUND, /* its step is from end to end */
     SPAN_ASYNC,  /* likewise */
-    SPAN_OTHER,  /* without a path, the tag of the next span; with a site, a mark or a gauge */
+    SPAN_OTHER,  /* without a path, the tag of the next span; with a site, a mark, a gauge or bytes */
     SPAN_FORMS,
 };
 
@@ -80,7 +82,9 @@ static inline char *span_encode(struct span_coder *coder, char *out, const struc
 
     if (unlikely(span->sort >= KEPT_MARK)) {
         out = code_number(code_number(out, (uint64_t)span->path * SPAN_FORMS + SPAN_OTHER), zigzag(step_ns));
-        *out++ = (char)(span->sort == KEPT_GAUGE);
+        *out++ = (char)(span->sort - KEPT_MARK);
+        if (span->sort == KEPT_BYTES)
+            return code_number(out, span->tag);
         return span->sort == KEPT_GAUGE ? code_number(out, __builtin_bswap64(span->tag)) : out;
     }
     enum span_form form = span->sort == KEPT_ASYNC          ? SPAN_ASYNC
@@ -111,8 +115,10 @@ static inline struct kept_span span_decode(struct span_coder *coder, struct curs
     span.path = (uint32_t)(head / SPAN_FORMS);
     if (unlikely(head % SPAN_FORMS == SPAN_OTHER)) {
         span.end_ns = coder->end_ns + unzigzag(take_number(record));
-        span.sort = take_number(record) ? KEPT_GAUGE : KEPT_MARK;
-        span.tag = span.sort == KEPT_GAUGE ? __builtin_bswap64(take_number(record)) : 0;
+        span.sort = KEPT_MARK + take_small(record, KEPT_BYTES - KEPT_MARK + 1);
+        span.tag = span.sort == KEPT_MARK ? 0 : take_number(record);
+        span.tag = span.sort == KEPT_GAUGE ? __builtin_bswap64(span.tag) : span.tag;
+        record->bad |= span.sort == KEPT_BYTES && span.tag > (uint64_t)(record->end - record->next);
         return span;
     }
     struct span_memory *memory = &coder->memories[head / SPAN_FORMS % SPAN_MEMORIES];

@@ -8,7 +8,9 @@ struct place {
 
 struct walk {
     const struct profile *profile;
-    const struct trace_visitor *visitor;
+    const struct trace_visitor *visitor; /* or NULL, with the next two in its place */
+    void (*see_bytes)(void *context, const struct trace_bytes *kept);
+    void *context;
     struct place *places; /* for each queue */
     uint64_t entries;
     bool damaged;
@@ -51,10 +53,18 @@ static uint32_t find_queue(const struct profile *profile, struct profile_queue w
 
 /* An entry that is newer than its process's snapshot may have no name yet, and is passed over. */
 static void visit(const struct walk *walk, const struct trace_source *source, const struct kept_span *kept,
-                  uint64_t unix_ns)
+                  uint64_t unix_ns, const char *bytes)
 {
     const struct trace_visitor *visitor = walk->visitor;
 
+    if (kept->sort == KEPT_BYTES && !visitor) {
+        const struct profile_site *site = profile_local_site(walk->profile, source->process, kept->path);
+
+        if (site)
+            walk->see_bytes(walk->context, &(struct trace_bytes){site, source->process, unix_ns, bytes, kept->tag});
+    }
+    if (kept->sort == KEPT_BYTES || !visitor)
+        return;
     if (kept->sort == KEPT_MARK || kept->sort == KEPT_GAUGE) {
         struct trace_event event = {profile_local_site(walk->profile, source->process, kept->path),
                                     kept->sort == KEPT_MARK ? SERIES_MARK : SERIES_GAUGE, unix_ns,
@@ -90,20 +100,22 @@ static void walk_record(struct walk *walk, uint64_t process_id, struct cursor *r
     struct place *place = &walk->places[queue];
     uint64_t start_unix_ns = profile_process_at(walk->profile, source.process)->life.start_unix_ns;
 
-    if (piece.first_index > place->next_index)
+    if (walk->visitor && piece.first_index > place->next_index)
         walk->visitor->gap(walk->visitor->context, &source, GREATER(place->last_unix_ns, start_unix_ns),
                            piece.first_index - place->next_index);
     for (uint64_t index = piece.first_index; index < piece.first_index + piece.count; index++) {
         struct kept_span kept = span_decode(&coder, record);
+        const char *bytes = record->next;
 
         if (record->bad) {
             walk->damaged = true;
             return;
         }
+        record->next += kept.sort == KEPT_BYTES ? kept.tag : 0;
         if (index >= place->next_index) {
             *place = (struct place){index + 1, start_unix_ns + kept.end_ns};
             walk->entries++;
-            visit(walk, &source, &kept, place->last_unix_ns);
+            visit(walk, &source, &kept, place->last_unix_ns, bytes);
         }
     }
 }
@@ -118,7 +130,7 @@ static bool walk_image(struct walk *walk, const struct profile_image *image)
     while (reader_next(&reader, &chunk)) {
         for (struct cursor record; chunk.type == CHUNK_TRACE && take_record(&chunk.records, &record);)
             walk_record(walk, chunk.id, &record);
-        if (!walk->visitor->progress(walk->visitor->context, walk->entries))
+        if (walk->visitor && !walk->visitor->progress(walk->visitor->context, walk->entries))
             return false;
     }
     return true;
@@ -139,10 +151,10 @@ static void visit_last_gaps(const struct walk *walk)
     }
 }
 
-int trace_walk(const struct profile *profile, const struct trace_visitor *visitor)
+static int walk_all(struct walk walk)
 {
+    const struct profile *profile = walk.profile;
     struct buffer places = {0};
-    struct walk walk = {.profile = profile, .visitor = visitor};
     bool wanted = profile->queues.length > 0;
 
     walk.places = buffer_grow(&places, PROFILE_COUNT(profile, queues, queue) * sizeof *walk.places);
@@ -150,8 +162,19 @@ int trace_walk(const struct profile *profile, const struct trace_visitor *visito
         return -ENOMEM;
     for (size_t index = 0; wanted && index < PROFILE_COUNT(profile, images, image); index++)
         wanted = walk_image(&walk, &PROFILE_ITEMS(profile, images, image)[index]);
-    if (wanted)
+    if (wanted && walk.visitor)
         visit_last_gaps(&walk);
     buffer_free(&places);
     return walk.damaged ? -EBADMSG : 0;
+}
+
+int trace_walk(const struct profile *profile, const struct trace_visitor *visitor)
+{
+    return walk_all((struct walk){.profile = profile, .visitor = visitor});
+}
+
+int trace_walk_bytes(const struct profile *profile, void (*see)(void *context, const struct trace_bytes *kept),
+                     void *context)
+{
+    return walk_all((struct walk){.profile = profile, .see_bytes = see, .context = context});
 }

@@ -31,6 +31,18 @@ struct trace_visitor {
 /* Returns 0, -ENOMEM, or -EBADMSG if some entries made no sense and were left out. */
 int trace_walk(const struct profile *profile, const struct trace_visitor *visitor);
 
+struct trace_bytes {
+    const struct profile_site *site;
+    uint32_t process;
+    uint64_t unix_ns;
+    const char *bytes; /* in the profile's image, and not aligned */
+    size_t length;
+};
+
+/* As trace_walk(), but shows only what lapse_keep_bytes() kept, which that passes over. */
+int trace_walk_bytes(const struct profile *profile, void (*see)(void *context, const struct trace_bytes *kept),
+                     void *context);
+
 /* How many entries that the queue should have are not in the profile. */
 uint64_t trace_lost(const struct profile *profile, const struct profile_queue *queue);
 

@@ -97,6 +97,24 @@ void events_text_note(const char *text)
     thread_leave(thread);
 }
 
+void events_keep_bytes(struct lapse_site *site, const void *bytes, size_t length)
+{
+    KEEP_ERRNO;
+    struct thread *thread = thread_enter_or_drop();
+
+    if (!thread)
+        return;
+
+    uint64_t now_ns = clock_now_ns();
+
+    poke(thread->record->stamp_ns, now_ns);
+    if (length <= LAPSE_MAX_KEPT_BYTES && site != &site_other && site_publish(thread, site))
+        keep_bytes(thread, site, now_ns, bytes, length);
+    else
+        process_count_dropped(1);
+    thread_leave(thread);
+}
+
 static void keep_sample(struct series_record *series, uint64_t at_ns, double value)
 {
     uint64_t kept = LESSER(peek(series->kept), SERIES_SAMPLES);

@@ -11,6 +11,7 @@ void events_mark(const char *name);
 void events_gauge(const char *name, double value, const char *unit);
 void events_label(const char *key, const char *value);
 void events_text_note(const char *text);
+void events_keep_bytes(struct lapse_site *site, const void *bytes, size_t length);
 
 /* Records one stretch of a phase, on an entered thread. */
 void events_phase(struct thread *thread, struct lapse_site *site, uint64_t end_ns, uint64_t length_ns);

@@ -1,5 +1,7 @@
 #include "record/keep.h"
 
+#include <string.h>
+
 /* However many pages other threads hold. */
 #define LEAST_PAGES 2
 #define LONGEST_ENTRY_WORDS ((uint64_t)3 * ESCAPE_WORDS)
@@ -76,12 +78,12 @@ static void put_escape(struct keeper *keeper, enum entry_escape escape, uint32_t
     keeper->used += ESCAPE_WORDS;
 }
 
-/* Makes room for any one entry, or counts it as dropped. */
-static bool begin_entry(struct thread *thread)
+/* Makes room for any one entry and `more_words`, or counts it as dropped. */
+static bool begin_entry(struct thread *thread, size_t more_words)
 {
     struct keeper *keeper = &thread->keeper;
 
-    if (!keeper->page || keeper->used + LONGEST_ENTRY_WORDS > TRACE_WORDS) {
+    if (!keeper->page || keeper->used + LONGEST_ENTRY_WORDS + more_words > TRACE_WORDS) {
         keep_resync(thread); /* also keeps the quick way from filling in behind a gap */
         if (!turn_page(thread)) {
             owner_add(thread->record->kept, 1);
@@ -109,7 +111,7 @@ static void keep_slowly(struct thread *thread, enum entry_escape escape, const s
 {
     struct keeper *keeper = &thread->keeper;
 
-    if (!begin_entry(thread))
+    if (!begin_entry(thread, 0))
         return;
     if (tag != NO_TAG)
         put_escape(keeper, ENTRY_TAG, 0, tag, 0);
@@ -134,11 +136,27 @@ void keep_span(struct thread *thread, const struct node *node, uint64_t end_tick
 void keep_event(struct thread *thread, const struct lapse_site *site, enum series_type type, uint64_t at_ns,
                 double value)
 {
-    if (begin_entry(thread)) {
+    if (begin_entry(thread, 0)) {
         put_escape(&thread->keeper, type == SERIES_MARK ? ENTRY_MARK : ENTRY_GAUGE, site->id, at_ns,
                    double_bits(value));
         end_entry(thread);
     }
+}
+
+void keep_bytes(struct thread *thread, const struct lapse_site *site, uint64_t at_ns, const char *bytes, size_t length)
+{
+    struct keeper *keeper = &thread->keeper;
+
+    if (!begin_entry(thread, entry_words_for(length)))
+        return;
+    put_escape(keeper, ENTRY_BYTES, site->id, at_ns, length);
+    for (size_t at = 0; at < length; at += sizeof(uint64_t), keeper->used++) {
+        uint64_t word = 0;
+
+        memcpy(&word, bytes + at, LESSER(sizeof word, length - at));
+        poke(keeper->record->words[keeper->used], word);
+    }
+    end_entry(thread);
 }
 
 void keep_latest_and_leave(struct thread *thread, uint64_t end_ticks)

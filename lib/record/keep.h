@@ -15,6 +15,8 @@ void keep_async(struct thread *thread, const struct lapse_path *path, uint64_t e
 void keep_event(struct thread *thread, const struct lapse_site *site, enum series_type type, uint64_t at_ns,
                 double value);
 
+void keep_bytes(struct thread *thread, const struct lapse_site *site, uint64_t at_ns, const char *bytes, size_t length);
+
 /* keep_span() for the span that the hot path has just logged. It leaves the thread. */
 void keep_latest_and_leave(struct thread *thread, uint64_t end_ticks);
 

@@ -148,6 +148,12 @@ void lapse_note(const char *text)
         serving_copy()->note(text);
 }
 
+void lapse_keep_bytes(lapse_site *site, const void *bytes, size_t length)
+{
+    if (active_calls())
+        serving_copy()->keep_bytes(site_or_null_name(site), bytes, bytes ? length : 0);
+}
+
 void lapse_thread_name(const char *name)
 {
     if (active_calls())

@@ -29,6 +29,7 @@ const struct service own_service = {
     .gauge = events_gauge,
     .label = events_label,
     .note = events_text_note,
+    .keep_bytes = events_keep_bytes,
     .thread_name = thread_set_name,
     .tag = stack_tag,
     .async_tag = async_tag,

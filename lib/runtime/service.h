@@ -28,6 +28,7 @@ struct service {
     void (*gauge)(const char *name, double value, const char *unit);
     void (*label)(const char *key, const char *value);
     void (*note)(const char *text);
+    void (*keep_bytes)(lapse_site *site, const void *bytes, size_t length);
     void (*thread_name)(const char *name);
 
     void (*tag)(uint64_t tag);

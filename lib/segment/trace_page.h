@@ -20,9 +20,15 @@ enum entry_escape {
     ENTRY_MARK,     /* its time in nanoseconds, and a spare word; the last field is a site */
     ENTRY_GAUGE,    /* the same with its value */
     ENTRY_TAG,      /* of the next span, and a spare word */
+    ENTRY_BYTES,    /* as a gauge, with a length for its value; then the bytes, in whole words */
 };
 
 #define ESCAPE_WORDS 3
+
+static inline uint64_t entry_words_for(uint64_t bytes)
+{
+    return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
 
 ALWAYS_INLINE uint64_t entry_word(uint64_t path, uint64_t middle, uint64_t last)
 {

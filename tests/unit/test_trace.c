@@ -107,6 +107,48 @@ TEST(every_kept_span_comes_back_once_with_its_exact_times)
     assert_int_equal(seen.summary.kept_lost + seen.gaps, 0);
 }
 
+static void see_bytes(void *all, const struct trace_bytes *kept)
+{
+    assert_string_equal(kept->site->name, "topic");
+    buffer_append(all, &kept->length, sizeof kept->length);
+    buffer_append(all, kept->bytes, kept->length);
+}
+
+TEST(kept_bytes_of_any_length_come_back_among_the_spans_and_too_many_are_dropped)
+{
+    static char bytes[LAPSE_MAX_KEPT_BYTES + 1];
+    struct buffer given = {0}, back = {0};
+    struct profile profile = {0};
+    uint64_t seed = 7;
+
+    for (size_t at = 0; at < sizeof bytes; at++)
+        bytes[at] = (char)(next_random(&seed) >> 32);
+    setenv("LAPSE_TRACE", "1", true);
+    start_recording();
+    for (size_t index = 0; index < 40; index++) {
+        size_t length = index % 2 ? index / 2 : LAPSE_MAX_KEPT_BYTES - index / 2;
+
+        lapse_keep_bytes(lapse_site_get("topic", NULL), bytes, length);
+        buffer_append(&given, &length, sizeof length);
+        buffer_append(&given, bytes, length);
+        run_span("step", 10);
+        if (index % 7 == 0)
+            drain_now();
+    }
+    lapse_keep_bytes(lapse_site_get("topic", NULL), bytes, sizeof bytes);
+
+    struct seen seen = read_back(2);
+
+    assert_int_equal(BUFFER_COUNT(&seen.spans, struct profile_span), 40);
+    assert_true(seen.events == 0 && seen.summary.kept_lost == 0 && seen.summary.dropped == 1);
+    assert_int_equal(profile_add_file(&profile, "trace.lapse"), 0);
+    assert_int_equal(profile_load(&profile), 0);
+    assert_int_equal(trace_walk_bytes(&profile, see_bytes, &back), 0);
+    assert_int_equal(back.length, given.length);
+    assert_memory_equal(back.bytes, given.bytes, given.length);
+    profile_free(&profile);
+}
+
 TEST(only_the_chosen_sites_are_kept)
 {
     setenv("LAPSE_KEEP", "TOK*, level", true);
