@@ -24,6 +24,8 @@ static const struct export_format *const formats[] = {
     &projections_format,
     &token_csv_format,
     &batch_csv_format,
+    &wb_json_format,
+    &wb_xml_format,
 };
 /* clang-format on */
 

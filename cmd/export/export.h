@@ -32,5 +32,6 @@ extern const struct export_format chrome_format, perfetto_format, projections_fo
 extern const struct export_format csv_format, folded_format, otf2_format, pprof_format, speedscope_format,
     sqlite_format;
 extern const struct export_format batch_csv_format, token_csv_format;
+extern const struct export_format wb_json_format, wb_xml_format;
 
 #endif
