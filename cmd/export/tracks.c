@@ -3,15 +3,26 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "profile/gpu.h"
+#include "profile/loader.h"
 #include "report/units.h"
 #include "text/lists.h"
 
 /* Above any id that Linux gives a process. */
 #define FIRST_SPARE_GROUP 5000000
 #define MOST_LANES 256
+#define STREAM_LANES 32
 
 struct lane {
     uint64_t track, end_ns;
+};
+
+/* A stream mostly needs one lane. The nodes of a graph may overlap, and so need more. */
+struct stream {
+    uint32_t group;
+    uint64_t tag; /* NO_TAG for the latest spans, whose streams are unknown */
+    size_t lane_count;
+    struct lane lanes[STREAM_LANES];
 };
 
 static bool holds_number(const char *list, uint32_t number)
@@ -32,10 +43,13 @@ bool tracks_prepare(struct tracks *tracks)
     const struct profile *profile = tracks->job->profile;
     const struct export_choice *choice = &tracks->job->choice;
     bool *sites = buffer_grow(&tracks->chosen_sites, PROFILE_COUNT(profile, sites, site));
+    bool *on_device = buffer_grow(&tracks->device_sites, PROFILE_COUNT(profile, sites, site));
     bool *threads = buffer_grow(&tracks->chosen_threads, PROFILE_COUNT(profile, threads, thread));
 
     for (uint32_t index = 0; sites && index < PROFILE_COUNT(profile, sites, site); index++)
         sites[index] = !choice->sites || list_holds(choice->sites, profile_site_at(profile, index)->name);
+    for (uint32_t index = 0; on_device && index < PROFILE_COUNT(profile, sites, site); index++)
+        on_device[index] = gpu_work_of(profile_site_at(profile, index)) != GPU_WORKS;
     for (uint32_t index = 0; threads && index < PROFILE_COUNT(profile, threads, thread); index++) {
         const struct profile_thread *thread = profile_thread_at(profile, index);
 
@@ -44,11 +58,14 @@ bool tracks_prepare(struct tracks *tracks)
                           holds_number(choice->threads, thread->thread_id));
     }
     tracks->spare_group = FIRST_SPARE_GROUP;
-    return sites && threads;
+    return sites && on_device && threads;
 }
 
 void tracks_free(struct tracks *tracks)
 {
+    buffer_free(&tracks->streams);
+    map_free(&tracks->stream_ids);
+    buffer_free(&tracks->device_sites);
     map_free(&tracks->groups);
     map_free(&tracks->points);
     buffer_free(&tracks->chosen_sites);
@@ -133,24 +150,77 @@ static uint64_t main_track(struct tracks *tracks, struct strand *strand)
     return strand->track;
 }
 
-/* Past the limit of lanes, a span that overlaps them all gets a track to itself. */
-static uint64_t lane_for(struct tracks *tracks, struct strand *strand, uint64_t begin_ns, uint64_t end_ns)
+/* Returns the track of the first lane that has room for the slice, or 0. */
+static uint64_t take_lane(struct lane *lanes, size_t count, const struct slice *slice)
 {
-    size_t count = BUFFER_COUNT(&strand->lanes, struct lane);
-
     for (size_t index = 0; index < count; index++) {
-        struct lane *lane = &BUFFER_ITEMS(&strand->lanes, struct lane)[index];
-
-        if (lane->end_ns <= begin_ns) {
-            lane->end_ns = end_ns;
-            return lane->track;
+        if (lanes[index].end_ns <= slice->begin_ns) {
+            lanes[index].end_ns = slice->end_ns;
+            return lanes[index].track;
         }
     }
-    struct lane lane = {add_thread_track(tracks, strand, " (async)"), end_ns};
+    return 0;
+}
 
+/* Past the limit of lanes, a span that overlaps them all gets a track to itself. */
+static uint64_t lane_for(struct tracks *tracks, struct strand *strand, const struct slice *slice)
+{
+    size_t count = BUFFER_COUNT(&strand->lanes, struct lane);
+    struct lane lane = {take_lane(BUFFER_ITEMS(&strand->lanes, struct lane), count, slice), slice->end_ns};
+
+    if (lane.track)
+        return lane.track;
+    lane.track = add_thread_track(tracks, strand, " (async)");
     if (count < MOST_LANES)
         buffer_append(&strand->lanes, &lane, sizeof lane);
     return lane.track;
+}
+
+static struct phrase stream_name(uint64_t tag)
+{
+    struct phrase name = {"GPU (latest work)"};
+
+    if (tag != NO_TAG)
+        snprintf(name.text, sizeof name.text, "GPU %u stream %u", tag_device(tag), tag_stream(tag));
+    return name;
+}
+
+static bool is_same_stream(const void *left, const void *right)
+{
+    const struct stream *a = left, *b = right;
+
+    return a->group == b->group && a->tag == b->tag;
+}
+
+/* Returns 0 without memory. */
+static uint64_t stream_lane_for(struct tracks *tracks, struct stage *stage, const struct slice *slice)
+{
+    struct stream wanted = {.group = group_of(tracks, stage), .tag = slice->tag};
+    bool added;
+    struct stream *stream = intern(&tracks->stream_ids, &tracks->streams, &wanted, sizeof wanted,
+                                   hash_mix(hash_mix(0, wanted.tag), wanted.group), is_same_stream, &added);
+
+    tracks->sink.out.failed |= !stream;
+    if (!stream)
+        return 0;
+
+    struct lane lane = {take_lane(stream->lanes, stream->lane_count, slice), slice->end_ns};
+
+    if (lane.track)
+        return lane.track;
+    tracks->name.length = 0;
+    buffer_printf(&tracks->name, "%s%s", stream_name(stream->tag).text, stream->lane_count > 0 ? " (more)" : "");
+    lane.track = add_track(tracks, (struct track){.group = stream->group, .name = buffer_text(&tracks->name)});
+    if (stream->lane_count < STREAM_LANES)
+        stream->lanes[stream->lane_count++] = lane;
+    return lane.track;
+}
+
+/* Device work is chosen by the name of its stream, and not by the thread that happened to record it. */
+static bool is_chosen_stream(const struct export_job *job, const struct stage *stage, uint64_t tag)
+{
+    return is_chosen_process(job, stage->process) &&
+           (!job->choice.threads || list_holds(job->choice.threads, stream_name(tag).text));
 }
 
 void tracks_add_span(struct tracks *tracks, struct strand *strand, const struct profile_span *span)
@@ -164,14 +234,21 @@ void tracks_add_span(struct tracks *tracks, struct strand *strand, const struct 
         .open = span->open,
     };
     uint64_t deadline_ns = profile_site_at(profile, slice.site)->deadline_ns;
+    bool on_device = span->async && BUFFER_ITEMS(&tracks->device_sites, bool)[slice.site];
 
-    if (!BUFFER_ITEMS(&tracks->chosen_sites, bool)[slice.site] ||
-        !BUFFER_ITEMS(&tracks->chosen_threads, bool)[strand->thread] ||
-        !is_in_range(tracks, slice.begin_ns, slice.end_ns))
+    if (!BUFFER_ITEMS(&tracks->chosen_sites, bool)[slice.site] || !is_in_range(tracks, slice.begin_ns, slice.end_ns) ||
+        !(on_device ? is_chosen_stream(tracks->job, strand->stage, slice.tag)
+                    : BUFFER_ITEMS(&tracks->chosen_threads, bool)[strand->thread]))
         return;
-    if (!span->async)
+    if (on_device) {
+        slice.track = stream_lane_for(tracks, strand->stage, &slice);
+        slice.tag = NO_TAG;
+    } else if (span->async) {
+        slice.track = lane_for(tracks, strand, &slice);
+    } else {
         nesting_fit(&strand->nesting, profile, span->path, &slice.begin_ns, &slice.end_ns);
-    slice.track = span->async ? lane_for(tracks, strand, slice.begin_ns, slice.end_ns) : main_track(tracks, strand);
+        slice.track = main_track(tracks, strand);
+    }
     slice.group = strand->stage->id;
     slice.thread_id = span->async ? 0 : own_thread_id(tracks, strand);
     slice.missed = deadline_ns > 0 && span->duration_ns > deadline_ns;

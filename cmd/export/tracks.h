@@ -31,6 +31,9 @@ struct tracks {
     struct map groups, points;  /* ids in use; the tracks of marks and gauges */
     struct buffer chosen_sites; /* a bool for each */
     struct buffer chosen_threads;
+    struct buffer device_sites; /* a bool for each */
+    struct map stream_ids;      /* by group and tag */
+    struct buffer streams;      /* of GPUs */
     struct buffer name;
 };
 
