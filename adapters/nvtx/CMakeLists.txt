@@ -1,0 +1,26 @@
+find_path(LAPSE_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${LAPSE_CUDA_HINTS} PATH_SUFFIXES include)
+lapse_summarise(NVTX LAPSE_NVTX_INCLUDE "nvidia-cuda-dev, or set CUDAToolkit_ROOT")
+if(NOT LAPSE_NVTX_INCLUDE)
+    return()
+endif()
+
+add_library(lapse_nvtx_headers INTERFACE)
+target_include_directories(lapse_nvtx_headers SYSTEM INTERFACE "${LAPSE_NVTX_INCLUDE}")
+target_link_libraries(lapse_nvtx_headers INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+lapse_adapter(nvtx injection.c names.c started.c threads.c)
+target_link_libraries(lapse_nvtx PRIVATE lapse lapse_nvtx_headers)
+target_compile_options(lapse_nvtx PRIVATE -fno-plt)
+# NVTX's extensions open the adapter too, and close it again.
+target_link_options(lapse_nvtx PRIVATE LINKER:-z,nodelete)
+add_dependencies(lapse_command lapse_nvtx)
+install(TARGETS lapse_nvtx LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/lapse")
+
+if(LAPSE_TESTS)
+    add_subdirectory("${PROJECT_SOURCE_DIR}/tests/nvtx" "${PROJECT_BINARY_DIR}/tests/nvtx")
+endif()
+if(LAPSE_BENCH)
+    add_executable(nvtx_cost "${PROJECT_SOURCE_DIR}/bench/nvtx_cost.c")
+    set_target_properties(nvtx_cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench")
+    target_link_libraries(nvtx_cost PRIVATE lapse lapse_nvtx_headers)
+endif()
