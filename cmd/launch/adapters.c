@@ -6,6 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "launch/cuda.h"
+#include "runtime/variables.h"
+
 #define KOKKOS_VARIABLE "KOKKOS_TOOLS_LIBS"
 #define OLD_KOKKOS_VARIABLE "KOKKOS_PROFILE_LIBRARY"
 #define KOKKOS_OPTION "--kokkos-tools-lib"
@@ -24,24 +27,23 @@ bool adapter_path(const char *name, char path[PATH_MAX])
     return true;
 }
 
+bool adapters_names_rival(const char *variable, const char *file)
+{
+    const char *value = getenv(variable);
+
+    return value && *value && strcmp(file_base_name(value), file) != 0;
+}
+
 const char *adapters_rival_kokkos_tool(void)
 {
-    static const char *const names[] = {KOKKOS_VARIABLE, OLD_KOKKOS_VARIABLE};
-
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        const char *value = getenv(names[index]);
-
-        if (value && *value && strcmp(file_base_name(value), KOKKOS_ADAPTER) != 0)
-            return names[index];
-    }
-    return NULL;
+    if (adapters_names_rival(KOKKOS_VARIABLE, KOKKOS_ADAPTER))
+        return KOKKOS_VARIABLE;
+    return adapters_names_rival(OLD_KOKKOS_VARIABLE, KOKKOS_ADAPTER) ? OLD_KOKKOS_VARIABLE : NULL;
 }
 
 const char *adapters_rival_openmp_tool(void)
 {
-    const char *tools = getenv(OMPT_VARIABLE);
-
-    return tools && *tools && strcmp(file_base_name(tools), OPENMP_ADAPTER) != 0 ? OMPT_VARIABLE : NULL;
+    return adapters_names_rival(OMPT_VARIABLE, OPENMP_ADAPTER) ? OMPT_VARIABLE : NULL;
 }
 
 /* What the user set comes first, and so keeps its effect. */
@@ -117,10 +119,54 @@ static void arrange_openmp(struct buffer *notes)
                       0);
 }
 
+/* NVTX and CUDA's driver each load the one library that a variable names. Returns false if the adapter is missing. */
+static bool inject(const char *what, const char *variable, const char *file, struct buffer *notes)
+{
+    char path[PATH_MAX];
+
+    if (adapters_names_rival(variable, file))
+        buffer_printf(notes,
+                      "%s is not recorded: %s names another tool, and only one is loaded. Unset it to use lapse.%c",
+                      what, variable, 0);
+    else if (adapter_path(file, path))
+        setenv(variable, path, true);
+    else
+        return false;
+    return true;
+}
+
+/* Even if an outer `lapse run` has arranged for it. */
+static void leave_cupti_alone(void)
+{
+    if (!adapters_names_rival(CUDA_VARIABLE, CUDA_ADAPTER))
+        unsetenv(CUDA_VARIABLE);
+}
+
+static void arrange_cuda(const char *program, struct buffer *notes)
+{
+    if (variable_is_on(VARIABLE_NO_CUPTI)) {
+        leave_cupti_alone();
+        return;
+    }
+    struct cuda_use use = cuda_use_of(program);
+    const char *obstacle = use.runs_cuda ? cuda_obstacle() : NULL;
+
+    if (use.calls_cupti) {
+        leave_cupti_alone();
+        obstacle = "the program uses CUPTI itself, which allows one subscriber";
+    } else if (!inject("GPU work", CUDA_VARIABLE, CUDA_ADAPTER, notes) && use.runs_cuda && !obstacle) {
+        obstacle = "lapse was built without CUPTI's headers; see `lapse doctor`";
+    }
+    if (obstacle)
+        buffer_printf(notes, "GPU work is not recorded: %s.%c", obstacle, 0);
+}
+
 void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
 {
     arrange_kokkos(arguments, notes);
     arrange_openmp(notes);
+    inject("NVTX", NVTX_VARIABLE, NVTX_ADAPTER, notes);
+    arrange_cuda(arguments[0], notes);
     if (may_preload && !preload_shim())
         buffer_printf(notes,
                       "MPI, OpenMP and Kokkos before 3.7 are not recorded: " PRELOAD_SHIM

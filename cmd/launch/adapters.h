@@ -6,7 +6,12 @@
 
 #define KOKKOS_ADAPTER "liblapse-kokkos.so"
 #define OPENMP_ADAPTER "liblapse-openmp.so"
+#define NVTX_ADAPTER "liblapse-nvtx.so"
+#define CUDA_ADAPTER "liblapse-cuda.so"
 #define PRELOAD_SHIM "liblapse-preload.so"
+
+#define NVTX_VARIABLE "NVTX_INJECTION64_PATH"
+#define CUDA_VARIABLE "CUDA_INJECTION64_PATH"
 
 /* Optional parts in the same folder, and the packages that they need to be built. */
 #define OPENMPI_ADAPTER "liblapse-openmpi.so"
@@ -18,6 +23,9 @@
 
 /* Names a file in the adapters' folder, which is found from this command's own place. False if it is missing. */
 bool adapter_path(const char *name, char path[PATH_MAX]);
+
+/* Whether `variable` names a tool other than the adapter in `file`. */
+bool adapters_names_rival(const char *variable, const char *file);
 
 /* The name of a variable that makes the runtime load another tool, or NULL. */
 const char *adapters_rival_kokkos_tool(void);
