@@ -7,7 +7,7 @@
 
 static bool make_room(struct stretches *list, size_t more)
 {
-    if (list->count + more <= list->capacity)
+    if (list->items && list->count + more <= list->capacity)
         return true;
 
     size_t capacity = 2 * (list->count + more);

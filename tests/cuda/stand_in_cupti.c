@@ -3,6 +3,7 @@
  *
  * STAND_IN_FAIL=FUNCTION:CODE makes a function fail. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -230,7 +231,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag)
 
 static uint32_t new_id(uint32_t skipped)
 {
-    return last_id += skipped + 1;
+    return atomic_fetch_add(&last_id, skipped + 1) + skipped + 1;
 }
 
 static void call(const char *name, uint32_t id, bool entering)

@@ -159,6 +159,7 @@ static void *work(void *context)
 
 static void threads(void)
 {
+    nvtxInitialize(NULL); /* NVTX reads its tables with no ordering, which ThreadSanitizer would report */
     pthread_barrier_init(&barrier, NULL, THREADS + 1);
     for (int index = 0; index < THREADS; index++)
         pthread_create(&workers[index].thread, NULL, work, &workers[index]);
