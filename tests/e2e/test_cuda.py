@@ -236,7 +236,8 @@ def test_each_rank_of_a_job_gives_its_last_work_before_it_is_summed(lab, cuda):
     assert device["busy_percent"] == pytest.approx(100 * 11 * MS / report["wall_ns"])
 
 
-def test_a_forked_child_exits_at_once_and_adds_nothing(cuda):
+def test_a_forked_child_exits_at_once_and_adds_nothing(lab, cuda):
+    lab.skip_if_sanitized("the sanitizers do not follow the fork of a process with threads")
     report = cuda.record(["start", "origin", *kernel(1, 11), "fork"])
     assert report.counts == {"k": 1} and gpu_notes(report) == []
 
