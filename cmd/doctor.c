@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "launch/adapters.h"
+#include "launch/cuda.h"
 #include "launch/orphans.h"
 #include "os/counter.h"
 #include "os/rate.h"
@@ -196,6 +197,7 @@ static int doctor(char **arguments)
     check_adapters();
     check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev");
     check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");
+    cuda_examine(fine, advise);
     check_optional("lapse top", TOP_PROGRAM, TOP_PACKAGE);
     check_optional("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
     variables_check(complain_of_variable);

@@ -24,6 +24,7 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "  --all-ranks           promise that every rank runs under lapse: no roll call\n\n"
                            "  --llm-ops             time each operator of llama.cpp, as well as each token\n"
                            "  --kokkos-fence        wait for each GPU kernel, to time it\n"
+                           "  --no-cupti            record no GPU work, and leave CUPTI to PROGRAM\n"
                            "  --no-adapters         load nothing into PROGRAM\n\n"
                            "Each option has a variable, which it overrides: LAPSE_TRACE=1, LAPSE_DEADLINE=...,\n"
                            "LAPSE_OUT for -o. LAPSE_SHM_DIR names a tmpfs to use instead of /dev/shm.\n\n"
@@ -58,6 +59,7 @@ static struct setting {
     {.option = "all-ranks", VARIABLE_ALL_RANKS, SWITCH},
     {.option = "llm-ops", VARIABLE_LLM_OPS, SWITCH},
     {.option = "kokkos-fence", VARIABLE_KOKKOS_FENCE, SWITCH},
+    {.option = "no-cupti", VARIABLE_NO_CUPTI, SWITCH},
     {.option = "no-adapters", VARIABLE_NO_ADAPTERS, SWITCH},
 };
 

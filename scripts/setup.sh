@@ -68,7 +68,7 @@ need_conda_packages() {
 # NVIDIA's headers, and the newest and the oldest llama.cpp on offer.
 need_runtimes() {
     [[ $(uname -m) == x86_64 ]] || return 0
-    need_conda_packages cuda cuda-{nvtx,cupti,nvml}-dev=12.9.79
+    need_conda_packages cuda cuda-{nvtx,cupti,nvml}-dev=12.9.79 cuda-{cudart,crt}-dev_linux-64=12.9
     need_conda_packages llama-9222 'llama.cpp=9222=cpu_mkl*'
     need_conda_packages llama-5649 'llama.cpp=5649=cpu_mkl*'
 }

@@ -33,6 +33,11 @@ static bool find_program(const char *name, char path[PATH_MAX], struct stat *sta
     }
 }
 
+bool program_find(const char *name, char path[PATH_MAX])
+{
+    return find_program(name, path, &(struct stat){0});
+}
+
 static bool has_loader(int fd, const Elf64_Ehdr *header)
 {
     Elf64_Phdr segment;

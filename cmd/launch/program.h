@@ -2,9 +2,14 @@
 #ifndef LAPSE_CMD_PROGRAM_H
 #define LAPSE_CMD_PROGRAM_H
 
+#include <limits.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "launch/signals.h"
+
+/* Finds the file that would be run. */
+bool program_find(const char *name, char path[PATH_MAX]);
 
 /* Why nothing can be loaded into the program, as a sentence; NULL if nothing stands in the way. */
 const char *program_obstacle(const char *name);

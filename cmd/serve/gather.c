@@ -111,6 +111,10 @@ static int add_sites(const struct gatherer *gatherer)
 static void add_mark_or_gauge(const struct gatherer *gatherer, size_t index)
 {
     const struct profile_series *series = &PROFILE_ITEMS(&gatherer->profile, series, series)[index];
+
+    if (series->type == SERIES_TALLY)
+        return;
+
     struct subject subject = begin_subject(gatherer, PRECEDENCE_OTHER, index);
 
     if (series->type == SERIES_GAUGE) {

@@ -21,7 +21,7 @@ void seal_series(struct sealer *sealer, const struct series_record *series)
         return;
     writer_record(writer, CHUNK_SERIES);
     put_number(writer, site);
-    put_number(writer, series->type <= SERIES_PHASE ? series->type : SERIES_MARK);
+    put_number(writer, series->type <= SERIES_TALLY ? series->type : SERIES_MARK);
     put_number(writer, peek(series->count));
     put_number(writer, since_start(sealer, peek(series->last_ns)));
     put_number(writer, peek(series->last));

@@ -30,7 +30,7 @@ void load_series(struct loader *loader, struct cursor *record)
 {
     struct profile *profile = loader->profile;
     const struct profile_site *site = take_site(loader, record);
-    struct profile_series part = {.type = take_small(record, SERIES_PHASE + 1)};
+    struct profile_series part = {.type = take_small(record, SERIES_TALLY + 1)};
     bool added;
 
     part.count = take_number(record);

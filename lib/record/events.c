@@ -10,6 +10,7 @@ enum {
     SORT_MARK = NOTE_CODES,
     SORT_GAUGE,
     SORT_PHASE,
+    SORT_TALLY,
     SORT_LABEL,
     SORTS
 };
@@ -121,7 +122,6 @@ static void add_to_series(struct series_record *series, uint64_t at_ns, double v
 {
     bool first = peek(series->count) == 0;
 
-    keep_sample(series, at_ns, value);
     poke(series->last_ns, at_ns);
     poke(series->last, double_bits(value));
     if (first || value < bits_double(peek(series->least)))
@@ -153,6 +153,8 @@ static bool add_sample(struct thread *thread, enum series_type type, struct laps
         return false;
     if (fresh || peek(series->reset_ns) != thread->reset_ns)
         clear_series(series, thread->reset_ns);
+    if (type != SERIES_TALLY)
+        keep_sample(series, at_ns, value);
     add_to_series(series, at_ns, value);
     if (fresh) {
         series->site = site->id;
@@ -182,6 +184,11 @@ static void record_sample(enum series_type type, struct lapse_site *site, double
 void events_phase(struct thread *thread, struct lapse_site *site, uint64_t end_ns, uint64_t length_ns)
 {
     add_sample(thread, SERIES_PHASE, site, end_ns, (double)length_ns);
+}
+
+void events_tally(struct thread *thread, struct lapse_site *site, uint64_t at_ns, uint64_t amount)
+{
+    add_sample(thread, SERIES_TALLY, site, at_ns, (double)amount);
 }
 
 void events_mark(const char *name)

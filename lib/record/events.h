@@ -15,6 +15,9 @@ void events_text_note(const char *text);
 /* Records one stretch of a phase, on an entered thread. */
 void events_phase(struct thread *thread, struct lapse_site *site, uint64_t end_ns, uint64_t length_ns);
 
+/* Adds to a sum, on an entered thread, even during a pause. */
+void events_tally(struct thread *thread, struct lapse_site *site, uint64_t at_ns, uint64_t amount);
+
 /* Count a problem on an entered thread. `site` may be NULL, and an id 0; a site named by its id is in the segment. */
 void events_note(struct thread *thread, enum note_code code, struct lapse_site *site);
 void events_note_by_id(struct thread *thread, enum note_code code, uint32_t site_id);

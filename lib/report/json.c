@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/flight.h"
+#include "report/gpu.h"
 #include "report/inference.h"
 #include "report/json_writer.h"
 #include "report/parallel.h"
@@ -212,6 +213,7 @@ void json_report(struct page *page)
     put_rows(page, ALL_THREADS, false);
     put_rows(page, ALL_THREADS, true);
     json_parallel(page);
+    json_gpu(page);
     json_deadlines(page);
     json_incidents(page);
     json_inference(page);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "report/flight.h"
+#include "report/gpu.h"
 #include "report/inference.h"
 #include "report/parallel.h"
 #include "report/spans.h"
@@ -336,6 +337,7 @@ static void put_body(struct page *page, struct buffer *line)
         if (page->summary.ranks > 1 || page->profile->teams.length > 0)
             put_timeline(page);
         put_views(page, line);
+        put_gpu(page);
         put_phases(page);
         put_series(page, SERIES_GAUGE);
         put_series(page, SERIES_MARK);

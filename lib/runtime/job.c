@@ -6,6 +6,7 @@
 #include "format/reader.h"
 #include "os/message.h"
 #include "profile/merge_job.h"
+#include "record/device.h"
 #include "record/process.h"
 #include "runtime/job_clock.h"
 #include "runtime/job_flow.h"
@@ -128,6 +129,7 @@ int job_gather(void)
     if (joined.pid != getpid() || tree->job.ranks == 1)
         return -ENOTCONN;
     joined.pid = 0;
+    devices_flush();
 
     struct alignment at_end = job_clock_measure(tree);
 

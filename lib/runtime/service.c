@@ -1,6 +1,7 @@
 #include "runtime/service.h"
 
 #include "record/async.h"
+#include "record/device.h"
 #include "record/events.h"
 #include "record/flight.h"
 #include "record/llm.h"
@@ -58,4 +59,5 @@ const struct service own_service = {
     .llm_wait = llm_wait,
     .llm_ready = llm_ready,
     .llm_add_runs = llm_add_runs,
+    .devices = &own_device_calls,
 };

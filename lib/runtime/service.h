@@ -63,6 +63,8 @@ struct service {
     void (*llm_wait)(lapse_llm *llm);
     void (*llm_ready)(lapse_llm *llm);
     void (*llm_add_runs)(lapse_llm *llm, const lapse_llm_run *runs, size_t count);
+
+    const struct device_calls *devices;
 };
 
 extern const struct service own_service;

@@ -24,27 +24,14 @@
 const char *const clock_mode_words[] = {"auto", "ordered", "fast", "system", NULL};
 static const char *const ranks_mode_words[] = {"auto", "whole", "summed", NULL};
 
-static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_LLM_OPS, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
-                                       VARIABLE_TRACE, VARIABLE_PAUSED,  VARIABLE_ALL_RANKS,   NULL};
-static const char *const known[] = {VARIABLE_OUT,
-                                    VARIABLE_CLOCK,
-                                    VARIABLE_SHM_DIR,
-                                    VARIABLE_QUIET,
-                                    VARIABLE_NO_ADAPTERS,
-                                    VARIABLE_KOKKOS_FENCE,
-                                    VARIABLE_RUN,
-                                    VARIABLE_DEADLINE,
-                                    VARIABLE_MISSES,
-                                    VARIABLE_TRACE,
-                                    VARIABLE_KEEP,
-                                    VARIABLE_TRACE_BUFFER,
-                                    VARIABLE_PAUSED,
-                                    VARIABLE_CHECKPOINT,
-                                    VARIABLE_REALTIME,
-                                    VARIABLE_RANKS,
-                                    VARIABLE_ALL_RANKS,
-                                    VARIABLE_LLM_OPS,
-                                    NULL};
+static const char *const switches[] = {VARIABLE_QUIET,        VARIABLE_LLM_OPS,  VARIABLE_NO_ADAPTERS,
+                                       VARIABLE_KOKKOS_FENCE, VARIABLE_TRACE,    VARIABLE_PAUSED,
+                                       VARIABLE_ALL_RANKS,    VARIABLE_NO_CUPTI, NULL};
+static const char *const known[] = {
+    VARIABLE_OUT,          VARIABLE_CLOCK,        VARIABLE_SHM_DIR,  VARIABLE_QUIET,      VARIABLE_NO_ADAPTERS,
+    VARIABLE_KOKKOS_FENCE, VARIABLE_RUN,          VARIABLE_DEADLINE, VARIABLE_MISSES,     VARIABLE_TRACE,
+    VARIABLE_KEEP,         VARIABLE_TRACE_BUFFER, VARIABLE_PAUSED,   VARIABLE_CHECKPOINT, VARIABLE_REALTIME,
+    VARIABLE_RANKS,        VARIABLE_ALL_RANKS,    VARIABLE_LLM_OPS,  VARIABLE_NO_CUPTI,   NULL};
 
 const char *variable_text(const char *name)
 {

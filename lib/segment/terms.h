@@ -39,6 +39,7 @@ enum series_type {
     SERIES_MARK,
     SERIES_GAUGE,
     SERIES_PHASE, /* a sample is the end of one stretch of it, and its length in nanoseconds */
+    SERIES_TALLY, /* only a sum, which a report shows in a section of its own; see segment/devices.h */
 };
 
 #define TEAM_NAMED_MEMBERS 256
