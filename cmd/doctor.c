@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "export/module.h"
 #include "launch/adapters.h"
+#include "launch/cuda.h"
 #include "launch/orphans.h"
 #include "os/counter.h"
 #include "os/rate.h"
@@ -199,6 +200,7 @@ static int doctor(char **arguments)
     check_adapters();
     check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev");
     check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");
+    cuda_examine(fine, advise);
     check_optional("lapse top", TOP_PROGRAM, TOP_PACKAGE);
     check_optional("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);
     check_optional(gzip_part.title, gzip_part.file, gzip_part.package);

@@ -24,7 +24,7 @@
 const char *const clock_mode_words[] = {"auto", "ordered", "fast", "system", NULL};
 static const char *const ranks_mode_words[] = {"auto", "whole", "summed", NULL};
 
-static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_LLM_OPS, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
+static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_LLM_OPS, VARIABLE_NO_CUPTI, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
                                        VARIABLE_TRACE, VARIABLE_PAUSED,  VARIABLE_ALL_RANKS,   NULL};
 static const char *const known[] = {VARIABLE_OUT,
                                     VARIABLE_CLOCK,
@@ -45,7 +45,7 @@ static const char *const known[] = {VARIABLE_OUT,
                                     VARIABLE_ALL_RANKS,
                                     VARIABLE_INCLUDE_FUNCTIONS,
                                     VARIABLE_EXCLUDE_FUNCTIONS,
-                                    VARIABLE_LLM_OPS,
+                                    VARIABLE_LLM_OPS, VARIABLE_NO_CUPTI,
                                     NULL};
 
 const char *variable_text(const char *name)
