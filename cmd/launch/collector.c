@@ -62,10 +62,12 @@ static void greet_all(struct collector *collector)
     for (int fd; channel_receive(collector->listener, collector->secret, &greeting, &fd);) {
         struct member *member = greeting.saved ? find_member(collector, greeting.process_id) : NULL;
 
-        if (!greeting.saved)
+        if (!greeting.saved) {
             add_member(collector, greeting.process_id, fd, greeting.pid);
-        else if (member)
+            meter_watch(collector->meter, (struct segment_file){{collector->output.run_id, greeting.process_id}, fd});
+        } else if (member) {
             member->saved_itself = true;
+        }
         collector->has_rank |= greeting.saved >= FAREWELL_OF_RANK;
         collector->completed_job |= greeting.saved == FAREWELL_OF_LAST_RANK;
     }
@@ -153,7 +155,7 @@ static void write_checkpoint(struct collector *collector)
     FOR_EACH_MEMBER(member, collector)
         if (member->file.fd >= 0)
             buffer_append(&files, &member->file, sizeof member->file);
-    checkpoint_write(&collector->checkpoints, &files, &collector->output);
+    checkpoint_write(&collector->checkpoints, &files, collector->meter, &collector->output);
     buffer_free(&files);
 }
 
@@ -176,9 +178,16 @@ int collector_attend(struct collector *collector)
         else if (timeout_ms < 0)
             timeout_ms = LOOK_INTERVAL_MS;
     }
+    timeout_ms = meter_attend(collector->meter, collector->main_pid, timeout_ms);
     if (checkpoint_is_due(&collector->checkpoints))
         write_checkpoint(collector);
     return timeout_ms;
+}
+
+void collector_stop_meter(struct collector *collector)
+{
+    greet_all(collector);
+    meter_stop(collector->meter);
 }
 
 /* A process in another network namespace cannot greet us. */

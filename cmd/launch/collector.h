@@ -2,13 +2,15 @@
 #ifndef LAPSE_CMD_COLLECTOR_H
 #define LAPSE_CMD_COLLECTOR_H
 
+#include "energy/meter.h"
 #include "launch/upkeep.h"
 
-/* Set `root`, `output` and `checkpoints`, and zero the rest. */
+/* Set `root`, `output`, `checkpoints` and `meter`, and zero the rest. */
 struct collector {
     const char *root;
     struct output output;
     struct checkpoints checkpoints;
+    struct meter *meter; /* NULL without --energy */
     uint64_t secret;
     int listener;
     uint32_t main_pid;
@@ -29,6 +31,9 @@ void collector_open(struct collector *collector);
 /* Greets new processes, keeps up those that run, and saves those that are gone once there are many. Call it when
  * `listener` is readable, and after the number of milliseconds that it returns, unless that is -1. */
 int collector_attend(struct collector *collector);
+
+/* Takes the last reading of energy, now that the main process has ended. */
+void collector_stop_meter(struct collector *collector);
 
 /* Seals every process into `image`, now that the main one has ended like this. What could not be sealed is appended
  * to `notes`, as sentences with their NULs. */

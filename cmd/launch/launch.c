@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "energy/recording.h"
 #include "launch/adapters.h"
 #include "launch/collector.h"
 #include "launch/guardian.h"
@@ -32,6 +33,7 @@ struct run {
     int wait_status;
     pid_t guardian;
     struct job_saving saving;
+    bool has_snapshots;
 };
 
 static void sweep_orphans(const struct run *run)
@@ -101,6 +103,7 @@ static void wait_for(struct run *run, pid_t program)
         .end_ns = clock_now_ns(),
         .usage = usage_from(&usage),
     };
+    collector_stop_meter(&run->collector);
 }
 
 /* Whether mpirun started this launcher as one of several, rather than the other way round. */
@@ -143,6 +146,8 @@ static void seal_run(struct run *run)
         image_add_run(&run->image, run_id, &life, &run->notes);
     buffer_append(&run->image, snapshots.bytes, snapshots.length);
     run->image.failed |= snapshots.failed;
+    run->has_snapshots = snapshots.length > 0;
+    meter_write(run->collector.meter, &run->image, serves_one_rank(run));
     image_end(&run->image);
     buffer_free(&command);
     buffer_free(&snapshots);
@@ -195,13 +200,17 @@ static const char *from_here(const char *path)
 static int save(struct run *run)
 {
     struct job_saving *saving = &run->saving;
-    bool is_empty = run->image.length == (size_t)2 * HEADER_BYTES; /* its rank is in the job's sum already */
 
     *saving = (struct job_saving){.output = run->collector.output,
                                   .keep_whole = variable_ranks_mode() == RANKS_WHOLE,
                                   .completed = run->collector.completed_job};
-    if (serves_one_rank(run))
-        return is_empty ? 0 : job_save(saving, &run->image);
+    if (serves_one_rank(run) && (run->has_snapshots || run->image.failed))
+        return job_save(saving, &run->image);
+    if (serves_one_rank(run)) { /* its rank is in the job's sum already */
+        if (run->collector.meter)
+            recording_add_to_job(&saving->output, &run->image);
+        return 0;
+    }
 
     int error = output_save(&saving->output, &run->image);
 
@@ -212,6 +221,8 @@ static int save(struct run *run)
 
 static void tell_results(struct run *run, bool saved)
 {
+    if (saved && !run->launch->quiet && run->collector.meter && serves_one_rank(run))
+        recording_await_job(run->launch->output);
     if (!run->launch->quiet || variable_text(VARIABLE_DEADLINE) || variable_text(VARIABLE_KEEP))
         print_report(run, saved);
     for (size_t at = 0; (run->launch->quiet || serves_one_rank(run)) && at < run->notes.length;
@@ -280,6 +291,11 @@ int launch_run(const struct launch *launch)
         return STATUS_LAUNCH_FAILED;
     /* Before the program, or an early signal to the group would reach it twice. */
     signals_start_witness(&run.signals, launch->arguments, run.collector.listener);
+    /* After the signals are blocked, which any thread of NVML's must inherit. One rank speaks for a job. */
+    if (launch->energy_period_ns > 0)
+        run.collector.meter = meter_open(run.collector.output.run_id, launch->energy_period_ns,
+                                         variable_rank() == 0 || variable_rank() == UINT32_MAX);
+    meter_start(run.collector.meter);
     run.start_ns = clock_now_ns();
     run.start_unix_ns = clock_unix_ns();
 
@@ -289,6 +305,7 @@ int launch_run(const struct launch *launch)
         cli_say("cannot run '%s': %s", name, strerror(-program));
         if (program == -ENOENT && !strchr(name, '/') && access(name, X_OK) == 0)
             cli_say("it is in this folder, which is not in PATH; type: lapse run -- ./%s", cli_shell_word(name));
+        meter_close(run.collector.meter);
         return program == -ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
     }
     run.collector.main_pid = (uint32_t)program;
@@ -297,6 +314,7 @@ int launch_run(const struct launch *launch)
     harden_self();
     wait_for(&run, program);
     conclude(&run);
+    meter_close(run.collector.meter);
     buffer_free(&run.notes);
     buffer_free(&run.image);
     return program_mirror_ending(run.wait_status);

@@ -10,6 +10,7 @@ struct launch {
     char **arguments;
     char output[PATH_MAX]; /* absolute */
     bool no_adapters, quiet;
+    uint64_t energy_period_ns; /* 0 to measure none */
 };
 
 /* Returns the status to exit with, or dies by the signal that killed the program. */

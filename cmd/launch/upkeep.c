@@ -42,7 +42,8 @@ bool checkpoint_is_due(struct checkpoints *checkpoints)
     return checkpoints->interval_ns > 0 && clock_now_ns() >= checkpoints->due_ns;
 }
 
-void checkpoint_write(struct checkpoints *checkpoints, const struct buffer *files, const struct output *output)
+void checkpoint_write(struct checkpoints *checkpoints, const struct buffer *files, struct meter *meter,
+                      const struct output *output)
 {
     char path[PATH_MAX];
     struct buffer image = {0};
@@ -51,6 +52,7 @@ void checkpoint_write(struct checkpoints *checkpoints, const struct buffer *file
     image_begin(&image, output->run_id);
     for (size_t index = 0; index < BUFFER_COUNT(files, struct segment_file); index++)
         seal_figures(&image, BUFFER_ITEMS(files, struct segment_file)[index]);
+    meter_write(meter, &image, false);
     image_end(&image);
 
     int error = files->length > 0 ? output_save(&(struct output){.path = path, .policy = OUTPUT_REPLACE}, &image) : 0;

@@ -2,6 +2,7 @@
 #ifndef LAPSE_CMD_UPKEEP_H
 #define LAPSE_CMD_UPKEEP_H
 
+#include "energy/meter.h"
 #include "format/drain.h"
 #include "format/seal.h"
 
@@ -20,7 +21,8 @@ struct checkpoints {
 
 bool checkpoint_is_due(struct checkpoints *checkpoints);
 
-/* Replaces the run's checkpoint with the figures in `files`, an array of struct segment_file. */
-void checkpoint_write(struct checkpoints *checkpoints, const struct buffer *files, const struct output *output);
+/* Replaces the run's checkpoint with the figures in `files`, an array of struct segment_file, and the energy. */
+void checkpoint_write(struct checkpoints *checkpoints, const struct buffer *files, struct meter *meter,
+                      const struct output *output);
 
 #endif

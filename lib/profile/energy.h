@@ -1,0 +1,42 @@
+/* Joules and watts of a run, and of its paths, sites and phases. docs/energy.md says how they are shared. */
+#ifndef LAPSE_PROFILE_ENERGY_H
+#define LAPSE_PROFILE_ENERGY_H
+
+#include "profile/energy_store.h"
+
+/* A figure that no sensor gave is NAN. */
+struct energy_figures {
+    double joules, self_joules, part_joules[PARTS], mean_watts;
+    double total_ns, work; /* of the spans that were watched */
+    bool too_short;        /* most of its time was in runs too short for the sensors */
+    bool gap;              /* a counted sensor could not be read for some of its time */
+    bool async;            /* its joules are all that was drawn meanwhile, and other spans have them too */
+};
+
+struct energy {
+    struct energy_figures run; /* its self energy is what no span was given */
+    uint64_t watched_ns, resolution_ns;
+    struct buffer paths, sites,
+        series; /* struct energy_figures for each of the profile's; of series, phases have any */
+};
+
+/* The profile must have `energy`. Returns 0 or -ENOMEM. Free the result either way. */
+int energy_figure(struct energy *energy, const struct profile *profile);
+void energy_free(struct energy *energy);
+
+static inline const struct energy_figures *energy_at(const struct buffer *figures, size_t index)
+{
+    return &BUFFER_ITEMS(figures, struct energy_figures)[index];
+}
+
+struct sensor_figures {
+    double joules, mean_watts; /* of the time that was measured; NAN if none was */
+    uint64_t gap_ns;
+};
+
+struct sensor_figures energy_of_sensor(const struct energy_store *store, const struct energy_sensor *sensor);
+
+/* The power at a point of a curve, such that straight lines between these enclose the curve's energy. NAN in a gap. */
+double energy_watts_at(struct energy_curve curve, size_t index);
+
+#endif
