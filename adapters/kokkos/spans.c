@@ -146,6 +146,13 @@ void kokkosp_pop_profile_region(void)
     lapse_end();
 }
 
+/* The exports take the first arrow in a copy's name for the one between its labels. */
+static void blunt_arrows(char *source, size_t length)
+{
+    for (char *arrow; (arrow = strstr(source - 1, " -> ")) && arrow < source + length;)
+        arrow[1] = '=';
+}
+
 void kokkosp_begin_deep_copy(kokkos_space to_space, const char *to_label, const void *to, kokkos_space from_space,
                              const char *from_label, const void *from, uint64_t bytes)
 {
@@ -155,6 +162,8 @@ void kokkosp_begin_deep_copy(kokkos_space to_space, const char *to_label, const 
     if (asprintf(&name, "deep_copy %s -> %s (%.*s -> %.*s)", from_label, to_label, SPACE_NAME_BYTES, from_space.name,
                  SPACE_NAME_BYTES, to_space.name) < 0)
         name = NULL;
+    else
+        blunt_arrows(name + strlen("deep_copy "), strlen(from_label));
     lapse_begin(lapse_site_get(name ? name : "deep_copy",
                                &(lapse_site_options){.kind = LAPSE_COPY, .unit = "bytes", .category = "deep_copy"}));
     lapse_work(bytes);

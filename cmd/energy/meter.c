@@ -88,9 +88,9 @@ void meter_watch(struct meter *meter, struct segment_file file)
         meter->ledger.unread++;
 }
 
-static void share_interval(struct meter *meter)
+static void share_interval(struct meter *meter, bool is_last)
 {
-    struct draw draw = sampler_advance(&meter->sampler, clock_now_ns() - meter->start_ns);
+    struct draw draw = sampler_advance(&meter->sampler, clock_now_ns() - meter->start_ns, is_last);
     uint64_t before_ns = clock_thread_cpu_ns();
     struct demand demand = {0};
 
@@ -132,7 +132,7 @@ int meter_attend(struct meter *meter, uint32_t main_pid, int timeout_ms)
 
     if (now_ns >= meter->due_ns) {
         if (sampler_read(&meter->sampler, now_ns)) {
-            share_interval(meter);
+            share_interval(meter, false);
             retire_ended(meter, main_pid);
         }
         uint64_t paid_ns = subtract_or_zero(meter->looking_ns, LOOK_GRACE_NS) / LOOK_ALLOWANCE_NS * meter->period_ns;
@@ -148,7 +148,7 @@ void meter_stop(struct meter *meter)
 {
     if (meter) {
         sampler_read(&meter->sampler, 0);
-        share_interval(meter);
+        share_interval(meter, true);
     }
 }
 

@@ -8,7 +8,6 @@
 
 #include "os/buffer.h"
 
-#define NVIDIA_TEXT_BYTES 96
 #define NVIDIA_FIELD_POWER_NOW 186
 #define NVIDIA_VALUE_UNSIGNED 1
 

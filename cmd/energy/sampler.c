@@ -101,10 +101,12 @@ static void note_power(struct channel *channel, double watts)
     channel->most_watts = GREATER(channel->most_watts, watts);
 }
 
-struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns)
+struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns, bool is_last)
 {
     struct draw draw = {.from_ns = sampler->read_ns, .to_ns = GREATER(now_ns, sampler->read_ns + 1)};
     uint64_t length_ns = draw.to_ns - draw.from_ns, totals_uj[PARTS] = {0};
+    /* The last interval may be too short for its power to mean anything. */
+    bool is_sliver = is_last && sampler->intervals > 0 && length_ns < sampler->read_ns / sampler->intervals / 2;
 
     for (size_t index = 0; index < sensors_count(&sampler->sensors); index++) {
         struct channel *channel = &sampler->channels[index];
@@ -112,9 +114,9 @@ struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns)
         bool measured = energy_between(channel, length_ns, &microjoules);
 
         microjoules = measured ? microjoules : 0;
-        if (measured)
+        if (measured && !is_sliver)
             note_power(channel, watts_of(microjoules, length_ns));
-        track_add(&channel->track, draw.to_ns, microjoules, measured ? length_ns : 0);
+        (is_sliver ? track_lengthen : track_add)(&channel->track, draw.to_ns, microjoules, measured ? length_ns : 0);
         totals_uj[part_of(channel->sensor->domain)] += channel->sensor->counted ? microjoules : 0;
         draw.gap |= channel->sensor->counted && !measured;
         channel->before = channel->now;

@@ -40,7 +40,7 @@ bool sampler_read(struct sampler *sampler, uint64_t now_ns);
 void sampler_begin(struct sampler *sampler);
 
 /* Ends an interval with the last readings. */
-struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns);
+struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns, bool is_last);
 
 /* The mean time between readings, or a sensor's own lag if that is longer. */
 uint64_t sampler_resolution_ns(const struct sampler *sampler);

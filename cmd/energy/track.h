@@ -19,6 +19,9 @@ bool track_begin(struct track *track);
 
 void track_add(struct track *track, uint64_t at_ns, uint64_t microjoules, uint64_t measured_ns);
 
+/* The same, but as part of the last step, of which there must be one. */
+void track_lengthen(struct track *track, uint64_t at_ns, uint64_t microjoules, uint64_t measured_ns);
+
 static inline struct energy_curve track_curve(const struct track *track)
 {
     return (struct energy_curve){BUFFER_ITEMS(&track->points, struct energy_point),

@@ -31,10 +31,9 @@ struct sensor_figures energy_of_sensor(const struct energy_store *store, const s
                                    subtract_or_zero(sensor->watched_ns, end.measured_ns)};
 }
 
-double energy_watts_at(struct energy_curve curve, size_t index)
+double energy_watts_over(struct energy_curve curve, uint64_t from_ns, uint64_t to_ns)
 {
-    struct energy_point from = curve.points[subtract_or_zero(index, 1)],
-                        to = curve.points[LESSER(index + 1, curve.count - 1)];
+    struct energy_point from = curve_at(curve, from_ns), to = curve_at(curve, to_ns);
 
     return to.measured_ns > from.measured_ns ? watts_between(from, to) : NAN;
 }

@@ -36,7 +36,7 @@ struct sensor_figures {
 
 struct sensor_figures energy_of_sensor(const struct energy_store *store, const struct energy_sensor *sensor);
 
-/* The power at a point of a curve, such that straight lines between these enclose the curve's energy. NAN in a gap. */
-double energy_watts_at(struct energy_curve curve, size_t index);
+/* NAN in a gap. Give each point the mean between its neighbours, and straight lines enclose the curve's energy. */
+double energy_watts_over(struct energy_curve curve, uint64_t from_ns, uint64_t to_ns);
 
 #endif

@@ -1,0 +1,28 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/energy")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/energy")
+add_custom_target(energy_test_programs)
+
+# The benchmark uses the stand-ins too.
+find_path(LAPSE_NVML_INCLUDE_DIR nvml.h HINTS ${LAPSE_CUDA_HINTS} PATH_SUFFIXES include)
+if(LAPSE_NVML_INCLUDE_DIR)
+    foreach(library nvidia-ml cuda)
+        add_library(energy_${library} MODULE nvidia_stand_in.c)
+        target_include_directories(energy_${library} SYSTEM PRIVATE "${LAPSE_NVML_INCLUDE_DIR}")
+        target_include_directories(energy_${library} PRIVATE "${PROJECT_SOURCE_DIR}/cmd" "${PROJECT_SOURCE_DIR}/lib")
+        set_target_properties(energy_${library} PROPERTIES OUTPUT_NAME ${library} SUFFIX .so.1 NO_SANITIZER ON)
+        add_dependencies(energy_test_programs energy_${library})
+    endforeach()
+endif()
+if(NOT LAPSE_TESTS)
+    return()
+endif()
+
+add_executable(energy_puppet puppet.c)
+target_include_directories(energy_puppet PRIVATE "${PROJECT_SOURCE_DIR}/adapters")
+target_link_libraries(energy_puppet PRIVATE lapse::lapse Threads::Threads ${CMAKE_DL_LIBS})
+
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+add_executable(test_energy_sampler test_sampler.c ../../cmd/energy/sampler.c ../../cmd/energy/track.c)
+target_link_libraries(test_energy_sampler PRIVATE lapse_cli "${CMOCKA_LIBRARY}")
+add_test(NAME unit.energy_sampler COMMAND test_energy_sampler)
+add_dependencies(energy_test_programs energy_puppet test_energy_sampler)
