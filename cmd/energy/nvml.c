@@ -26,7 +26,7 @@ static struct {
     const char *(*explain)(int error);
 } nvml;
 
-static bool read_counter(const struct sensor *sensor, uint64_t *value)
+static bool read_counter(struct sensor *sensor, uint64_t *value)
 {
     unsigned long long millijoules = 0;
     bool read = nvml.millijoules && nvml.millijoules(sensor->handle, &millijoules) == 0;
@@ -35,7 +35,7 @@ static bool read_counter(const struct sensor *sensor, uint64_t *value)
     return read;
 }
 
-static bool read_power(const struct sensor *sensor, uint64_t *value)
+static bool read_power(struct sensor *sensor, uint64_t *value)
 {
     struct nvidia_field field = {.id = NVIDIA_FIELD_POWER_NOW};
     bool read = nvml.fields && nvml.fields(sensor->handle, 1, &field) == 0 && field.result == 0 &&
@@ -45,7 +45,7 @@ static bool read_power(const struct sensor *sensor, uint64_t *value)
     return read;
 }
 
-static bool read_averaged_power(const struct sensor *sensor, uint64_t *value)
+static bool read_averaged_power(struct sensor *sensor, uint64_t *value)
 {
     unsigned milliwatts = 0;
     bool read = nvml.milliwatts(sensor->handle, &milliwatts) == 0;
@@ -56,8 +56,8 @@ static bool read_averaged_power(const struct sensor *sensor, uint64_t *value)
 
 static bool choose_source(struct sensor *sensor)
 {
-    static bool (*const readers[SOURCES])(const struct sensor *, uint64_t *) = {read_counter, read_power,
-                                                                                read_averaged_power};
+    static bool (*const readers[SOURCES])(struct sensor *, uint64_t *) = {read_counter, read_power,
+                                                                          read_averaged_power};
     uint64_t value;
 
     for (int source = 0; source < SOURCES; source++) {
@@ -80,7 +80,7 @@ static bool is_listed(const struct buffer *starts, const char *uuid)
 /* `visible` is NULL for all. Returns false if the GPU is hidden from the program. */
 static bool add_gpu(struct sensors *sensors, unsigned index, const struct buffer *visible)
 {
-    struct sensor sensor = {.domain = DOMAIN_GPU, .device = index, .counted = true, .folder = -1};
+    struct sensor sensor = {.domain = DOMAIN_GPU, .device = index, .counted = true, .folder = -1, .fd = -1};
     int error = nvml.handle(index, &sensor.handle);
 
     error = error ? error : nvml.uuid(sensor.handle, sensor.id, sizeof sensor.id);

@@ -10,6 +10,7 @@
 #include "runtime/variables.h"
 
 #define USUAL_ROOT "/sys/class/powercap"
+#define ZONE_NAME_BYTES 40
 #define PACKAGE_PREFIX "package-"
 
 struct search {
@@ -20,24 +21,21 @@ struct search {
     int error;
 };
 
-/* Returns 0 or -errno. Opened each time, so that a zone that went and came back is read again. */
-static int read_line(int folder, const char *file, char *text, size_t capacity)
+/* These return 0 or -errno, and take either for `fd`. */
+static int read_line(int fd, char *text, size_t capacity)
 {
-    int fd = openat(folder, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, text, capacity - 1);
-    int error = length < 0 ? -errno : 0;
+    ssize_t length = fd < 0 ? 0 : pread(fd, text, capacity - 1, 0);
+    int error = length < 0 ? -errno : LESSER(fd, 0);
 
-    if (fd >= 0)
-        close(fd);
     text[GREATER(length, 0)] = '\0';
     text[strcspn(text, "\r\n")] = '\0';
     return error;
 }
 
-static int read_number(int folder, const char *file, uint64_t *value)
+static int read_number(int fd, uint64_t *value)
 {
     char text[32];
-    int error = read_line(folder, file, text, sizeof text);
+    int error = read_line(fd, text, sizeof text);
 
     if (!error && (!text[0] || text[strspn(text, "0123456789")]))
         error = -EBADMSG;
@@ -45,9 +43,42 @@ static int read_number(int folder, const char *file, uint64_t *value)
     return error;
 }
 
-static bool read_counter(const struct sensor *sensor, uint64_t *value)
+static int open_in(int folder, const char *file)
 {
-    return read_number(sensor->folder, "energy_uj", value) == 0;
+    int fd = openat(folder, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    return fd < 0 ? -errno : fd;
+}
+
+static int close_after(int fd, int result)
+{
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static int read_name(int folder, const char *file, char name[ZONE_NAME_BYTES])
+{
+    int fd = open_in(folder, file);
+
+    return close_after(fd, read_line(fd, name, ZONE_NAME_BYTES));
+}
+
+/* The file stays open, since finding it costs more than reading it. One that failed or was replaced is opened again. */
+static int read_energy(struct sensor *sensor, uint64_t *value)
+{
+    struct stat status;
+
+    if (sensor->fd >= 0 && fstat(sensor->fd, &status) == 0 && status.st_nlink > 0 &&
+        read_number(sensor->fd, value) == 0)
+        return 0;
+    sensor->fd = close_after(sensor->fd, open_in(sensor->folder, "energy_uj"));
+    return read_number(sensor->fd, value);
+}
+
+static bool read_counter(struct sensor *sensor, uint64_t *value)
+{
+    return read_energy(sensor, value) == 0;
 }
 
 static enum energy_domain domain_named(const char *name)
@@ -64,14 +95,14 @@ static enum energy_domain domain_named(const char *name)
 /* A zone goes by its name, led by that of its parent: intel-rapl:0:2 may be package-0/dram. */
 static bool name_zone(const struct search *search, const char *entry, struct sensor *sensor)
 {
-    char own[40], parent[40] = "", file[2 * PATH_MAX];
+    char own[ZONE_NAME_BYTES], parent[ZONE_NAME_BYTES] = "", file[2 * PATH_MAX];
     const char *last_colon = strrchr(entry, ':');
 
-    if (read_line(sensor->folder, "name", own, sizeof own) != 0)
+    if (read_name(sensor->folder, "name", own) != 0)
         return false;
     snprintf(file, sizeof file, "%s/%.*s/name", search->root, (int)(last_colon - entry), entry);
     if (last_colon != strchr(entry, ':'))
-        read_line(AT_FDCWD, file, parent, sizeof parent);
+        read_name(AT_FDCWD, file, parent);
     snprintf(sensor->name, sizeof sensor->name, "%s%s%s", parent, parent[0] ? "/" : "", own);
     memcpy(sensor->id, sensor->name, sizeof sensor->id);
     sensor->domain = domain_named(own);
@@ -91,22 +122,25 @@ static bool is_known(const struct sensors *sensors, const char *id)
 
 static bool add_zone(struct search *search, int folder, const char *entry)
 {
-    struct sensor sensor = {.read = read_counter, .folder = folder};
+    struct sensor sensor = {.read = read_counter, .folder = folder, .fd = -1};
     uint64_t value;
 
     if (!name_zone(search, entry, &sensor) || is_known(search->sensors, sensor.id))
         return false;
     search->zones++;
 
-    int error = read_number(folder, "energy_uj", &value);
+    int error = read_energy(&sensor, &value);
 
     if (error && sensor.counted && !search->error) {
         memcpy(search->unread, sensor.name, sizeof search->unread);
         search->error = error;
     }
     if (error)
-        return false;
-    read_number(folder, "max_energy_range_uj", &sensor.range_uj);
+        return close_after(sensor.fd, false);
+
+    int range = open_in(folder, "max_energy_range_uj");
+
+    close_after(range, read_number(range, &sensor.range_uj));
     buffer_append(&search->sensors->items, &sensor, sizeof sensor);
     return !search->sensors->items.failed;
 }

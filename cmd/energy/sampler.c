@@ -112,11 +112,12 @@ struct draw sampler_advance(struct sampler *sampler, uint64_t now_ns, bool is_la
         struct channel *channel = &sampler->channels[index];
         uint64_t microjoules = 0;
         bool measured = energy_between(channel, length_ns, &microjoules);
+        bool joins_last = is_sliver || (is_last && sampler->intervals > 0 && is_between_steps(channel));
 
         microjoules = measured ? microjoules : 0;
-        if (measured && !is_sliver)
+        if (measured && !joins_last)
             note_power(channel, watts_of(microjoules, length_ns));
-        (is_sliver ? track_lengthen : track_add)(&channel->track, draw.to_ns, microjoules, measured ? length_ns : 0);
+        (joins_last ? track_lengthen : track_add)(&channel->track, draw.to_ns, microjoules, measured ? length_ns : 0);
         totals_uj[part_of(channel->sensor->domain)] += channel->sensor->counted ? microjoules : 0;
         draw.gap |= channel->sensor->counted && !measured;
         channel->before = channel->now;

@@ -6,7 +6,7 @@
 #include "energy/track.h"
 
 struct channel {
-    const struct sensor *sensor;
+    struct sensor *sensor;
     struct track track;
     double least_watts, most_watts;
     uint64_t before, now; /* readings */

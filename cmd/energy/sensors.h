@@ -17,9 +17,9 @@ struct sensor {
     uint64_t range_uj; /* where a counter wraps; 0 if it does not, or that is unknown */
 
     /* Gives microjoules for a counter, and else milliwatts. */
-    bool (*read)(const struct sensor *sensor, uint64_t *value);
-    int folder;   /* of a powercap zone, or -1 */
-    void *handle; /* of a GPU */
+    bool (*read)(struct sensor *sensor, uint64_t *value);
+    int folder, fd; /* of a powercap zone and its counter; else negative */
+    void *handle;   /* of a GPU */
 };
 
 /* Starts zeroed. */

@@ -11,7 +11,7 @@ import pytest
 
 from harness import read_line
 
-IN_OPEN = 0x20
+IN_ACCESS = 1
 RANGE_UJ = 262143328850
 
 
@@ -46,7 +46,8 @@ class Powercap:
         if self.events is None:
             libc = ctypes.CDLL(None)
             self.events = open(libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC), "rb", buffering=0)
-            assert libc.inotify_add_watch(self.events.fileno(), bytes(self.root / next(iter(self.zones))), IN_OPEN) >= 0
+            first = self.root / next(iter(self.zones))
+            assert libc.inotify_add_watch(self.events.fileno(), bytes(first), IN_ACCESS) >= 0
         while self.events.read(65536):
             pass
         readings = 0

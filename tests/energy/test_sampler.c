@@ -17,7 +17,7 @@ static struct {
     struct sampler sampler;
 } rig;
 
-static bool read_counter(const struct sensor *sensor, uint64_t *value)
+static bool read_counter(struct sensor *sensor, uint64_t *value)
 {
     (void)sensor;
     *value = rig.total_uj % RANGE_UJ;
