@@ -1,5 +1,5 @@
 target_sources(lapse_command PRIVATE
-    cuda_visible.c ledger.c meter.c nvml.c powercap.c recording.c sampler.c sensors.c track.c watch.c)
+    accounts.c cuda_visible.c meter.c nvml.c powercap.c recording.c sampler.c sensors.c track.c watch.c)
 target_link_libraries(lapse_command PRIVATE ${CMAKE_DL_LIBS})
 
 if((LAPSE_TESTS OR LAPSE_BENCH) AND NOT CMAKE_CROSSCOMPILING)

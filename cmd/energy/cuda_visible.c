@@ -45,7 +45,10 @@ static bool list_devices(struct buffer *uuids)
 static _Noreturn void answer(int fd)
 {
     struct buffer uuids = {0};
+    sigset_t none;
 
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     unsetenv("CUDA_INJECTION64_PATH"); /* the adapter is for the program */
     alarm(PATIENCE_S);
     _exit(!list_devices(&uuids) || file_write(fd, uuids.bytes, uuids.length) != 0);

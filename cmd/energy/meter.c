@@ -8,13 +8,14 @@
 
 /* Looking at a large program takes longer, and is then done less often, so that the cost stays bounded. The grace is
  * for first touches of its memory. */
-#define LOOK_ALLOWANCE_NS (100 * NS_PER_US) /* for each period */
+#define LEAST_TIME_PER_LOOKING 500
+#define LOOK_ALLOWANCE_NS (100 * NS_PER_US) /* for each period, if that is more */
 #define LOOK_GRACE_NS (5 * NS_PER_MS)
-#define LONGEST_STRETCH_NS NS_PER_S
+#define LONGEST_STRETCH_NS (10 * NS_PER_S)
 
 struct meter {
     struct sampler sampler;
-    struct ledger ledger; /* of the processes that are gone */
+    struct accounts accounts; /* of the processes that are gone */
     struct buffer watches;
     uint64_t run_id, period_ns, start_ns, start_unix_ns;
     uint64_t due_ns, looking_ns; /* the first counts from the start; the second is CPU time */
@@ -61,7 +62,7 @@ void meter_close(struct meter *meter)
     for (size_t index = 0; index < watch_count(meter); index++)
         watch_close(watch_at(meter, index));
     buffer_free(&meter->watches);
-    ledger_free(&meter->ledger);
+    accounts_free(&meter->accounts);
     sampler_close(&meter->sampler);
     free(meter);
 }
@@ -85,7 +86,7 @@ void meter_watch(struct meter *meter, struct segment_file file)
     if (file.fd >= 0 && buffer_reserve(&meter->watches, sizeof watch) && watch_open(&watch, file))
         buffer_append(&meter->watches, &watch, sizeof watch);
     else
-        meter->ledger.unread++;
+        meter->accounts.unread++;
 }
 
 static void share_interval(struct meter *meter, bool is_last)
@@ -114,7 +115,7 @@ static void retire_ended(struct meter *meter, uint32_t main_pid)
         struct watch *watch = watch_at(meter, index);
 
         if (watch->is_gone && watch->view.identity.pid != main_pid && segment_file_ending(watch->file.fd).end_ns > 0) {
-            ledger_add(&meter->ledger, watch);
+            accounts_add(&meter->accounts, watch);
             watch_close(watch);
         } else if (kept++ != index) {
             *watch_at(meter, kept - 1) = *watch;
@@ -135,7 +136,8 @@ int meter_attend(struct meter *meter, uint32_t main_pid, int timeout_ms)
             share_interval(meter, false);
             retire_ended(meter, main_pid);
         }
-        uint64_t paid_ns = subtract_or_zero(meter->looking_ns, LOOK_GRACE_NS) / LOOK_ALLOWANCE_NS * meter->period_ns;
+        uint64_t paid_ns = subtract_or_zero(meter->looking_ns, LOOK_GRACE_NS) *
+                           LESSER(meter->period_ns / LOOK_ALLOWANCE_NS, LEAST_TIME_PER_LOOKING);
 
         meter->due_ns = GREATER(now_ns + meter->period_ns, LESSER(paid_ns, now_ns + LONGEST_STRETCH_NS));
     }
@@ -154,17 +156,17 @@ void meter_stop(struct meter *meter)
 
 void meter_write(struct meter *meter, struct buffer *image, bool of_rank)
 {
-    struct ledger ledger;
+    struct accounts accounts;
 
     if (!meter)
         return;
-    ledger_copy(&ledger, &meter->ledger);
+    accounts_copy(&accounts, &meter->accounts);
     for (size_t index = 0; index < watch_count(meter); index++)
-        ledger_add(&ledger, watch_at(meter, index));
+        accounts_add(&accounts, watch_at(meter, index));
     recording_write(image, &(struct recording){.run_id = meter->run_id,
                                                .start_unix_ns = meter->start_unix_ns + (uint64_t)meter->clock_offset_ns,
                                                .of_rank = of_rank,
                                                .sampler = &meter->sampler,
-                                               .ledger = &ledger});
-    ledger_free(&ledger);
+                                               .accounts = &accounts});
+    accounts_free(&accounts);
 }

@@ -46,7 +46,7 @@ static void put_notes(struct writer *writer, const struct recording *recording)
                           "The energy of %s is not measured: its counter never moved. The run may be too short for "
                           "it, or the machine virtual.%c",
                           sampler->channels[index].sensor->name, 0);
-    if (recording->ledger->unread > 0 || recording->ledger->entries.failed || recording->ledger->keys.failed)
+    if (recording->accounts->unread > 0 || recording->accounts->entries.failed || recording->accounts->keys.failed)
         buffer_printf(&notes,
                       "Some spans were given no energy, because the launcher could not read their process's memory. "
                       "See `lapse doctor`.%c",
@@ -110,7 +110,7 @@ void recording_write(struct buffer *image, const struct recording *recording)
             write_sensor(&writer, channel,
                          recording->of_rank && channel->sensor->domain != DOMAIN_GPU && is_later_rank_of_host());
     }
-    ledger_write(recording->ledger, &writer, sampler);
+    accounts_write(recording->accounts, &writer, sampler);
     writer_close(&writer);
 }
 

@@ -2,14 +2,14 @@
 #ifndef LAPSE_CMD_ENERGY_RECORDING_H
 #define LAPSE_CMD_ENERGY_RECORDING_H
 
-#include "energy/ledger.h"
+#include "energy/accounts.h"
 #include "format/output.h"
 
 struct recording {
     uint64_t run_id, start_unix_ns;
     bool of_rank;
     const struct sampler *sampler;
-    const struct ledger *ledger;
+    const struct accounts *accounts;
 };
 
 void recording_write(struct buffer *image, const struct recording *recording);

@@ -9,6 +9,9 @@
 
 #define STACK_ATTEMPTS 4
 
+/* All that a look reads has left the cache since the last one. */
+#define PREFETCH_AHEAD 8
+
 struct watched_thread {
     uint32_t ref;
     uint64_t finished; /* at the last look */
@@ -47,7 +50,7 @@ void watch_close(struct watch *watch)
     map_free(&watch->phases);
     buffer_free(&watch->threads);
     buffer_free(&watch->phase_series);
-    buffer_free(&watch->last_refs);
+    buffer_free(&watch->lines_seen);
 }
 
 static size_t claim_count(const struct watch *watch)
@@ -87,21 +90,40 @@ static void add_record(struct watch *watch, uint32_t ref, enum record_tag tag, c
                       .sort = node->flags & NODE_ASYNC ? ENERGY_ASYNC : ENERGY_NESTED, .ref = ref, .id = node->path});
 }
 
-/* Blocks only grow at their ends, so what has been seen of each is jumped over. */
+/* NULL outside the blocks. */
+static const struct record *place_of(const struct segment_view *view, uint64_t ref)
+{
+    const char *block = ref / BLOCK_LINES < view_block_count(view)
+                            ? BUFFER_ITEMS(&view->blocks, const char *)[ref / BLOCK_LINES]
+                            : NULL;
+
+    return block ? (const void *)(block + ref % BLOCK_LINES * CACHE_LINE_BYTES) : NULL;
+}
+
+/* A block only grows at its end, so one word says whether it has anything new. */
 static void find_new_records(struct watch *watch)
 {
-    size_t bytes = view_block_count(&watch->view) * sizeof(uint32_t);
-    enum record_tag tag;
-    uint32_t ref = 0;
+    const struct segment_view *view = &watch->view;
+    uint32_t count = view_block_count(view);
 
-    if (bytes > watch->last_refs.length && !buffer_grow(&watch->last_refs, bytes - watch->last_refs.length))
+    if (!buffer_grow(&watch->lines_seen, subtract_or_zero(count * sizeof(uint32_t), watch->lines_seen.length)))
         return;
-    for (const void *record; (record = view_next(&watch->view, &ref, &tag));) {
-        uint32_t *last = &BUFFER_ITEMS(&watch->last_refs, uint32_t)[ref / BLOCK_LINES];
 
-        if (ref > *last)
+    uint32_t *seen = BUFFER_ITEMS(&watch->lines_seen, uint32_t);
+
+    for (uint32_t block = 1; block < count; block++) {
+        if (block + PREFETCH_AHEAD < count)
+            __builtin_prefetch(place_of(view, (block + PREFETCH_AHEAD) * BLOCK_LINES + seen[block + PREFETCH_AHEAD]));
+        while (seen[block] < BLOCK_LINES) {
+            uint32_t ref = block * BLOCK_LINES + seen[block];
+            const struct record *record = place_of(view, ref);
+            enum record_tag tag = record ? peek(record->tag) : 0;
+
+            if (!tag || !view_record(view, ref, tag))
+                break;
             add_record(watch, ref, tag, record);
-        ref = *last = GREATER(*last, ref);
+            seen[block] += LESSER(GREATER(record->lines, 1), BLOCK_LINES);
+        }
     }
 }
 
@@ -299,6 +321,14 @@ static void read_threads(struct look *look, struct claim *all_async)
     }
 }
 
+static void prefetch_node(const struct watch *watch, const struct claim *claim)
+{
+    if (claim) {
+        __builtin_prefetch(place_of(&watch->view, claim->ref));
+        __builtin_prefetch(place_of(&watch->view, claim->ref + offsetof(struct node_record, timed) / CACHE_LINE_BYTES));
+    }
+}
+
 static void forget_if_reset(struct watch *watch)
 {
     struct claim *claim;
@@ -328,6 +358,7 @@ void watch_look(struct watch *watch, const struct sampler *sampler, const struct
     gather_phases(&look);
     read_threads(&look, &all_async);
     for (size_t index = 0; (claim = claim_at(watch, index)); index++) {
+        prefetch_node(watch, claim_at(watch, index + PREFETCH_AHEAD));
         if (claim->sort == ENERGY_NESTED) {
             read_nested(&look, claim, NULL, 0);
         } else if (claim->sort == ENERGY_ASYNC) {

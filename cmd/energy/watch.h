@@ -30,7 +30,7 @@ struct watch {
     struct map nodes, phases;   /* their claims, by ref and by site */
     struct buffer threads;      /* of watch.c */
     struct buffer phase_series; /* uint32_t: their refs */
-    struct buffer last_refs;    /* uint32_t for each block: its last record that has been seen */
+    struct buffer lines_seen;   /* uint32_t for each block */
 };
 
 /* The time that spans and phases gained in an interval, summed over threads and processes. */

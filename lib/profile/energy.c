@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/inference.h"
 #include "profile/order.h"
 
 struct tally {
@@ -151,11 +152,8 @@ static double add_up_tree(struct reckoner *reckoner)
 
 static struct energy_figures figures_of(const struct reckoner *reckoner, const struct tally *tally)
 {
-    struct energy_figures figures = {.total_ns = tally->total_ns,
-                                     .work = tally->work,
-                                     .too_short = 2 * tally->short_ns > tally->total_ns,
-                                     .gap = tally->gap,
-                                     .async = tally->async};
+    struct energy_figures figures = {
+        .too_short = 2 * tally->short_ns > tally->total_ns, .gap = tally->gap, .async = tally->async};
 
     for (size_t part = 0; part < PARTS; part++) {
         /* What was drawn during an async span includes the work that was done under it. */
@@ -199,6 +197,20 @@ static void put_figures(const struct reckoner *reckoner, const struct tally *tal
         figures[index] = figures_of(reckoner, &tallies[index]);
 }
 
+static void add_up_tokens(const struct reckoner *reckoner, struct energy *energy)
+{
+    for (uint32_t site = 0; site < PROFILE_COUNT(reckoner->profile, sites, site); site++) {
+        enum llm_measure kind = inference_kind_of(profile_site_at(reckoner->profile, site));
+
+        if (kind < LLM_KINDS && reckoner->sites[site].watched) {
+            energy->steps[kind].tokens += reckoner->sites[site].work;
+            energy->steps[kind].joules += figures_of(reckoner, &reckoner->sites[site]).joules;
+        }
+    }
+    for (struct token_energy *steps = energy->steps; steps < energy->steps + LLM_KINDS; steps++)
+        steps->joules_per_token = steps->tokens > 0 ? steps->joules / steps->tokens : NAN;
+}
+
 int energy_figure(struct energy *energy, const struct profile *profile)
 {
     size_t paths = PROFILE_COUNT(profile, paths, path), sites = PROFILE_COUNT(profile, sites, site),
@@ -222,6 +234,7 @@ int energy_figure(struct energy *energy, const struct profile *profile)
         double outside = energy->run.joules - add_up_tree(&reckoner);
 
         energy->run.self_joules = outside < 0 ? 0 : outside;
+        add_up_tokens(&reckoner, energy);
         put_figures(&reckoner, reckoner.paths, paths, &energy->paths);
         put_figures(&reckoner, reckoner.sites, sites, &energy->sites);
         put_figures(&reckoner, reckoner.series, series, &energy->series);

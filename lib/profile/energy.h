@@ -7,15 +7,21 @@
 /* A figure that no sensor gave is NAN. */
 struct energy_figures {
     double joules, self_joules, part_joules[PARTS], mean_watts;
-    double total_ns, work; /* of the spans that were watched */
-    bool too_short;        /* most of its time was in runs too short for the sensors */
-    bool gap;              /* a counted sensor could not be read for some of its time */
-    bool async;            /* its joules are all that was drawn meanwhile, and other spans have them too */
+    bool too_short; /* most of its time was in runs too short for the sensors */
+    bool gap;       /* a counted sensor could not be read for some of its time */
+    bool async;     /* its joules are all that was drawn meanwhile, and other spans have them too */
+};
+
+/* The steps of one kind that an inference engine ran, with the waits for their devices. */
+struct token_energy {
+    double tokens, joules;
+    double joules_per_token; /* NAN with no tokens */
 };
 
 struct energy {
     struct energy_figures run; /* its self energy is what no span was given */
     uint64_t watched_ns, resolution_ns;
+    struct token_energy steps[LLM_KINDS];
     struct buffer paths, sites,
         series; /* struct energy_figures for each of the profile's; of series, phases have any */
 };

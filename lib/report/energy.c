@@ -133,6 +133,20 @@ static void put_rows(struct listing *listing, bool of_spans, size_t count, size_
     end_section(listing->page, left_out);
 }
 
+static void put_tokens(struct page *page, const struct energy *energy, struct buffer *line)
+{
+    for (enum llm_measure kind = 0; kind < LLM_KINDS; kind++) {
+        const struct token_energy *steps = &energy->steps[kind];
+
+        if (kind != LLM_WARM_UP && !isnan(steps->joules_per_token))
+            buffer_printf(line, "%s%s in %s steps (the mean of %s)", line->length > 0 ? "; " : "a token took ",
+                          say_measure(steps->joules_per_token, "J").text, llm_kind_word(kind),
+                          say_count((uint128)steps->tokens).text);
+    }
+    if (line->length > 0)
+        put_line(page, " ", line);
+}
+
 static void put_total(struct listing *listing, struct buffer *line)
 {
     struct page *page = listing->page;
@@ -147,6 +161,7 @@ static void put_total(struct listing *listing, struct buffer *line)
                       energy->run.gap ? "at least " : "", say_measure(energy->run.joules, "J").text,
                       say_duration(energy->watched_ns).text, say_measure(energy->run.mean_watts, "W").text);
     put_line(page, " ", line);
+    put_tokens(page, energy, line);
     if (sensors > 0)
         put_table(page, &(struct table){.columns = {{"energy", 0}, {"power", 0}},
                                         .name_heading = "sensor",
@@ -164,17 +179,14 @@ static void put_legend(struct listing *listing, struct buffer *line, bool has_sp
         buffer_printf(line, "%s went to no span. ", say_measure(listing->energy->run.self_joules, "J").text);
     if (page->summary.threads > 1)
         buffer_add(line, "Threads and ranks that run at once get equal shares, and a power is that of one of them. ");
-    if (listing->marked_short)
-        buffer_printf(line,
-                      "Readings were %s apart: what is marked short has the power of its surroundings, not its own. ",
-                      say_duration(listing->energy->resolution_ns).text);
+    buffer_printf(line, "The readings resolve %s%s. ", say_duration(listing->energy->resolution_ns).text,
+                  listing->marked_short ? ", so what is marked short has the power of its surroundings, not its own"
+                                        : "");
     if (listing->marked_async)
         buffer_add(line, "An async span shows all that was drawn while it ran, which other spans show too. ");
-    if (line->length > 0) {
-        line->length--;
-        put_line(page, " ", line);
-        end_section(page, 0);
-    }
+    line->length = subtract_or_zero(line->length, 1);
+    put_line(page, " ", line);
+    end_section(page, 0);
 }
 
 static void put_shares(struct listing *listing, struct buffer *line)

@@ -93,6 +93,23 @@ static void put_phases(struct page *page, const struct energy *energy)
     buffer_free(&phases);
 }
 
+static void put_tokens(struct page *page, const struct energy *energy)
+{
+    json_real(page, "joules_per_token", energy->steps[LLM_DECODE].joules_per_token);
+    json_list(page, "steps");
+    for (enum llm_measure kind = 0; kind < LLM_KINDS; kind++) {
+        if (energy->steps[kind].tokens == 0)
+            continue;
+        json_item(page);
+        json_string(page, "kind", llm_kind_word(kind));
+        json_real(page, "tokens", energy->steps[kind].tokens);
+        json_real(page, "joules", energy->steps[kind].joules);
+        json_real(page, "joules_per_token", energy->steps[kind].joules_per_token);
+        buffer_add(&page->out, "}");
+    }
+    buffer_add(&page->out, "]");
+}
+
 void json_energy(struct page *page)
 {
     struct energy energy;
@@ -106,6 +123,7 @@ void json_energy(struct page *page)
         json_real(page, "outside_joules", energy.run.self_joules);
         json_integer(page, "watched_ns", energy.watched_ns);
         json_integer(page, "resolution_ns", energy.resolution_ns);
+        put_tokens(page, &energy);
         put_sensors(page);
         put_spans(page, &energy, false);
         put_spans(page, &energy, true);

@@ -164,6 +164,21 @@ def test_spans_too_short_for_the_sensor_are_marked(lab, rapl, puppet):
     assert "tiny [short]" in lab.text()
 
 
+def test_a_token_has_the_mean_of_its_steps_and_of_the_waits_for_the_device(lab, rapl, puppet):
+    for kind, tokens, on_host, on_device in ("prefill", 100, 4, 16), ("decode", 2, 1, 3), ("decode", 2, 1, 5):
+        puppet("step", kind, tokens)
+        rapl.draw(on_host)
+        puppet("wait")
+        rapl.draw(on_device)
+        puppet("ready")
+    rapl.draw(1)
+    energy = puppet.finish()["energy"]
+    assert energy["joules_per_token"] == about(2.5)
+    assert [(row["kind"], row["tokens"], row["joules_per_token"]) for row in energy["steps"]] == [
+        ("prefill", 100, about(0.2)), ("decode", 4, about(2.5))]
+    assert re.search(r"a token took \d+ mJ in prefill steps \(the mean of 100\); 2\.\d+ J in decode", lab.text())
+
+
 def test_a_reset_forgets_the_energy_of_spans_with_their_times(rapl, puppet):
     spend(puppet, rapl, "step", 5)
     puppet("reset")

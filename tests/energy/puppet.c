@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include <lapse/lapse.h>
+#include <lapse/llm.h>
 
 #include "kokkos/callbacks.h"
 
 static pthread_barrier_t meeting;
 static pthread_t worker;
 static lapse_async pending;
+static lapse_llm *llm;
 
 struct task {
     const lapse_path *context;
@@ -59,9 +61,8 @@ static void obey(const char *verb, const char *name, const char *second, const c
     uint64_t number = strtoull(second, NULL, 10);
 
     if (strcmp(verb, "push") == 0) {
-        lapse_begin(lapse_site_get(name, &(lapse_site_options){.category = second, .unit = third}));
+        lapse_begin(lapse_site_get(name, &(lapse_site_options){.category = second}));
     } else if (strcmp(verb, "pop") == 0) {
-        lapse_work(strtoull(name, NULL, 10));
         lapse_end();
     } else if (strcmp(verb, "repeat") == 0) {
         for (; number > 0; number--) {
@@ -76,13 +77,22 @@ static void obey(const char *verb, const char *name, const char *second, const c
         pthread_barrier_wait(&meeting);
         pthread_join(worker, NULL);
     } else if (strcmp(verb, "begin") == 0) {
-        pending = lapse_async_begin(lapse_site_get(name, &(lapse_site_options){.unit = third}));
+        pending = lapse_async_begin(lapse_site_get(name, NULL));
     } else if (strcmp(verb, "end") == 0) {
-        lapse_async_end(&pending, strtoull(name, NULL, 10));
+        lapse_async_end(&pending, 0);
     } else if (strcmp(verb, "add") == 0) {
         lapse_span_add(lapse_context(), lapse_site_get(name, NULL), number, strtoull(third, NULL, 10), 0);
     } else if (strcmp(verb, "copy") == 0) {
         deep_copy(name, second);
+    } else if (strcmp(verb, "step") == 0) {
+        llm = llm ? llm : lapse_llm_new("model");
+        lapse_llm_begin(llm,
+                        &(lapse_llm_part){.tokens = (uint32_t)number, .flags = *name == 'p' ? LAPSE_LLM_PROMPT : 0}, 1);
+    } else if (strcmp(verb, "wait") == 0) {
+        lapse_llm_end(llm, LAPSE_LLM_RUNNING, LAPSE_LLM_UNKNOWN);
+        lapse_llm_wait(llm);
+    } else if (strcmp(verb, "ready") == 0) {
+        lapse_llm_ready(llm);
     } else if (strcmp(verb, "reset") == 0) {
         lapse_reset();
     } else if (strcmp(verb, "time") != 0) {
