@@ -59,7 +59,7 @@ def energy_accuracy() -> None:
                                                        "STAND_IN_GPUS": "c", "STAND_IN_WAVE_MS": str(span_ms),
                                                        "LAPSE_POWERCAP_DIR": "none"})
         sites = json.loads(output_of([LAPSE, "report", "--json", "bench.lapse"]))["energy"]["sites"]
-        low, high = sorted(sites, key=lambda site: site["name"] == "high")
+        low, high = (next(site for site in sites if site["name"] == name) for name in ("low", "high"))
         print(f"{span_ms:5} ms each: {low['mean_watts']:.0f} W and {high['mean_watts']:.0f} W"
               f"{', marked short' if low['too_short'] else ''}", flush=True)
 

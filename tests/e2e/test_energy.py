@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -198,7 +197,7 @@ def test_a_child_that_ends_early_keeps_its_energy(lab, rapl):
     puppet = Puppet(lab, variables(rapl), through=["sh", "-c", '"$0"; exec cat'])
     spend(puppet, rapl, "child", 3)
     os.kill(puppet.process.program, signal.SIGKILL)
-    time.sleep(0.2)
+    wait_until(lambda: not os.path.exists(f"/proc/{puppet.process.program}"))
     rapl.draw(4)
     energy = puppet.finish()["energy"]
     assert (energy["joules"], joules_of(energy["spans"])) == (7, about({"child": 3}))

@@ -50,7 +50,8 @@ def test_form_a_has_every_run_in_order_of_ending(lab):
     prefix = f"out-kokkos/{report['host']}-{report['processes'][0]['pid']}"
     assert done.stdout.splitlines() == [
         f"Timing data exported to {prefix}_kernels.csv", f"Region data exported to {prefix}_regions.csv",
-        f"Deep copy data exported to {prefix}_deepcopies.csv", f"Power data exported to {prefix}_nvml_power_samples.csv"]
+        f"Deep copy data exported to {prefix}_deepcopies.csv",
+        f"Power data exported to {prefix}_nvml_power_samples.csv"]
     kernels = read(lab.folder, f"{prefix}_kernels.csv")
     assert list(kernels[0]) == KERNEL_HEADING
     assert [(row["name"], row["type"]) for row in kernels if "Kokkos::" not in row["name"]] == 2 * [
@@ -126,9 +127,9 @@ def test_form_c_gives_its_reader_each_joule_once_by_either_column(lab):
     export(lab, "kokkos-energy")
     power = read(lab.folder, "out-energy/power_samples.csv")
     assert {row["domain"]: float(row["energy_joules"]) for row in power} == {"CPU_PKG": 10, "CPU_DRAM": 2}
-    area = sum((float(a["power_watts"]) + float(b["power_watts"])) / 2 * (int(b["timestamp_ns"]) - int(a["timestamp_ns"]))
+    area = sum((float(a["power_watts"]) + float(b["power_watts"])) * (int(b["timestamp_ns"]) - int(a["timestamp_ns"]))
                for a, b in zip(power, power[1:]) if a["domain"] == b["domain"])
-    assert area / 1e9 == pytest.approx(12, rel=0.001)
+    assert area / 2e9 == pytest.approx(12, rel=0.001)
 
 
 def test_odd_names_and_labels_survive(lab):
@@ -158,14 +159,16 @@ def test_open_spans_and_other_threads_have_the_right_parents(lab):
     puppet("join")
     lab.kill(puppet.process)
     assert "still open" in export(lab, "kokkos-energy").stderr
-    assert sorted(tree_of(read(lab.folder, "out-energy/events.csv"))) == ["outer", "outer/inner", "outer/inner", "worker"]
+    events = read(lab.folder, "out-energy/events.csv")
+    assert sorted(tree_of(events)) == ["outer", "outer/inner", "outer/inner", "worker"]
 
 
 def test_each_rank_has_its_own_files(lab):
     job = Job(lab, "mpich")
     job.run(2, *job.rank("spans", "-q", "--trace", "--energy"), env=stand_in(lab, "p"))
     export(lab, "kokkos-energy")
-    assert [tree_of(read(lab.folder, f"out-energy/rank_{rank}/events.csv")) for rank in (0, 1)] == [["even"], ["odd"] * 2]
+    for rank, names in enumerate([["even"], ["odd", "odd"]]):
+        assert tree_of(read(lab.folder, f"out-energy/rank_{rank}/events.csv")) == names
     assert len(read(lab.folder, "out-energy/rank_1/power_samples.csv")) > 1
     assert "rank_0 from another export" in export(lab, "kokkos-energy", "--rank", "1", status=1).stderr
     export(lab, "kokkos-csv")
