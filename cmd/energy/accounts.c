@@ -2,8 +2,9 @@
 
 #include "profile/energy_store.h"
 
-/* A shorter span may hold no whole interval between two readings. */
-#define LEAST_READINGS 2
+/* The intervals at a span's two ends are mixed with its neighbours. At this length, that moves its power by about 7% of
+ * the way to theirs. */
+#define LEAST_READINGS 5
 
 struct entry {
     enum energy_record sort;

@@ -9,6 +9,9 @@
 #define COPY_PREFIX "deep_copy "
 #define ARROW " -> "
 
+const char *const kokkos_time_units[] = {"ms", "us", "ns", NULL};
+static const uint64_t units_ns[] = {NS_PER_MS, NS_PER_US, 1};
+
 struct trace_chunk {
     uint64_t process_id;
     size_t order, length;
@@ -82,23 +85,13 @@ static void index_chunks(struct kokkos_export *kokkos)
     buffer_sort(&kokkos->chunks, sizeof(struct trace_chunk), by_process);
 }
 
-static void choose_unit(struct kokkos_export *kokkos)
-{
-    static const char *const units[] = {"ms", "us", "ns", NULL};
-    static const uint64_t units_ns[] = {NS_PER_MS, NS_PER_US, 1};
-    int unit = kokkos->job->time_unit ? cli_choice(&export_command, "time-unit", kokkos->job->time_unit, units) : 0;
-
-    kokkos->unit = units[unit];
-    kokkos->unit_ns = units_ns[unit];
-}
-
 bool kokkos_begin(struct kokkos_export *kokkos, const struct export_job *job)
 {
     const struct profile *profile = job->profile;
     bool has_any = false;
 
-    *kokkos = (struct kokkos_export){.job = job, .choice.job = job};
-    choose_unit(kokkos);
+    *kokkos = (struct kokkos_export){
+        .job = job, .unit = kokkos_time_units[job->time_unit], .unit_ns = units_ns[job->time_unit], .choice.job = job};
     if (!tracks_prepare(&kokkos->choice) || !buffer_grow(&kokkos->sorts, PROFILE_COUNT(profile, sites, site))) {
         kokkos->error = -ENOMEM;
         return false;

@@ -180,8 +180,7 @@ static void put_legend(struct listing *listing, struct buffer *line, bool has_sp
     if (page->summary.threads > 1)
         buffer_add(line, "Threads and ranks that run at once get equal shares, and a power is that of one of them. ");
     buffer_printf(line, "The readings resolve %s%s. ", say_duration(listing->energy->resolution_ns).text,
-                  listing->marked_short ? ", so what is marked short has the power of its surroundings, not its own"
-                                        : "");
+                  listing->marked_short ? ", so what is marked short leans toward the power of its surroundings" : "");
     if (listing->marked_async)
         buffer_add(line, "An async span shows all that was drawn while it ran, which other spans show too. ");
     line->length = subtract_or_zero(line->length, 1);

@@ -273,6 +273,15 @@ def test_a_rank_that_measured_no_energy_is_named(lab):
     assert "Energy is from only 1 of 2 ranks" in lab.report().notes
 
 
+def test_a_rank_that_cannot_reach_the_jobs_file_leaves_its_energy_for_merge(lab):
+    job = Job(lab, "mpich")
+    done = job.run(2, *job.rank("plain", "-q", "--energy", "-o", "job-%p.lapse"), env=stand_in(lab, "p"))
+    (left,) = lab.folder.glob("*.energy-1")
+    assert f"{left.name}' to it with lapse merge" in done.stderr
+    lab.run(lab.lapse, "merge", "-o", "out.lapse", *lab.folder.glob("job-*"))
+    assert lab.report()["energy"]["mean_watts"] == about(100) and "Energy is from only" not in lab.report().notes
+
+
 def test_with_no_sensor_it_says_so_and_gives_no_figure(lab):
     done = lab.run(lab.lapse, "run", "--energy", "-o", "out.lapse", lab.scenario, "names", "work", env=NOTHING)
     assert "none has no RAPL zone" in done.stderr and "Energy\n not measured" in done.stderr
