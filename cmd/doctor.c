@@ -3,6 +3,7 @@
 #include <sys/vfs.h>
 
 #include "cli.h"
+#include "energy/sensors.h"
 #include "launch/adapters.h"
 #include "launch/orphans.h"
 #include "os/counter.h"
@@ -17,8 +18,8 @@
 #define LITTLE_ROOM_BYTES (UINT64_C(128) << 20)
 
 static const char help[] = "Usage: lapse doctor\n\n"
-                           "Checks the clock, shared memory, the adapters and the LAPSE_* variables, and says\n"
-                           "how to mend what is wrong. Exits with 1 if anything is.\n\n"
+                           "Checks the clock, shared memory, energy sensors, the adapters and the LAPSE_* variables,\n"
+                           "and says how to mend what is wrong. Exits with 1 if anything is.\n\n"
                            "Example:\n"
                            "  srun -n 1 lapse doctor      check a compute node rather than the login node\n";
 
@@ -174,6 +175,22 @@ static void check_optional(const char *part, const char *file, const char *packa
         advise(part, "was not built", cure, false);
 }
 
+static void check_energy(void)
+{
+    struct sensors sensors = {0};
+    struct buffer names = {0};
+
+    sensors_find(&sensors);
+    for (size_t index = 0; index < sensors_count(&sensors); index++)
+        buffer_printf(&names, "%s%s", index > 0 ? ", " : "", sensor_at(&sensors, index)->name);
+    if (names.length > 0)
+        fine("energy", buffer_text(&names));
+    for (size_t at = 0; at < sensors.notes.length; at += strlen(sensors.notes.bytes + at) + 1)
+        advise("energy", sensors.notes.bytes + at, NULL, false);
+    buffer_free(&names);
+    sensors_close(&sensors);
+}
+
 static bool variables_are_fine = true;
 
 static void complain_of_variable(const char *sentence)
@@ -193,6 +210,7 @@ static int doctor(char **arguments)
     check_clock();
     check_shared_memory(orphans.root);
     check_recordings(&orphans);
+    check_energy();
     check_adapters();
     check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev");
     check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");

@@ -11,7 +11,8 @@
 #include "os/file.h"
 
 static const struct export_format *const formats[] = {
-    &perfetto_format, &chrome_format, &projections_format, &token_csv_format, &batch_csv_format,
+    &perfetto_format,  &chrome_format,     &projections_format,  &token_csv_format,
+    &batch_csv_format, &kokkos_csv_format, &kokkos_table_format, &kokkos_energy_format,
 };
 
 static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\n\n"
@@ -24,6 +25,8 @@ static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\
                            "  --site LIST              names of spans, marks and gauges\n"
                            "  --thread LIST            names or ids\n"
                            "  --rank LIST\n\n"
+                           "kokkos-csv and kokkos-table have whole milliseconds, unless you give:\n\n"
+                           "  --time-unit UNIT         ms, us or ns\n\n"
                            "Examples:\n"
                            "  lapse export --format perfetto radio.lapse\n"
                            "  lapse export --format chrome --from 2s --to 2.1s --thread 'worker*' radio.lapse\n"
@@ -33,7 +36,7 @@ static const char help[] = "Usage: lapse export --format NAME [OPTIONS] FILE...\
 static void print_formats(void)
 {
     for (size_t index = 0; index < COUNT_OF(formats); index++)
-        printf("  %-12s %s\n", formats[index]->name, formats[index]->summary);
+        printf("  %-14s %s\n", formats[index]->name, formats[index]->summary);
 }
 
 static const struct export_format *choose_format(const char *typed)
@@ -67,7 +70,7 @@ static void check_output(const char *output, char *const *inputs)
 static int export(char **arguments)
 {
     struct export_job job = {0};
-    const char *format_name = NULL, *from = NULL, *to = NULL;
+    const char *format_name = NULL, *from = NULL, *to = NULL, *time_unit = NULL;
     char usual_path[PATH_MAX];
     const struct cli_option known[] = {
         {"format", 'f', .value = &format_name},
@@ -77,6 +80,7 @@ static int export(char **arguments)
         {"site", .value = &job.choice.sites, .repeats = true},
         {"thread", .value = &job.choice.threads, .repeats = true},
         {"rank", .value = &job.choice.ranks, .repeats = true},
+        {"time-unit", .value = &time_unit},
         {0},
     };
 
@@ -88,6 +92,9 @@ static int export(char **arguments)
         cli_misuse(&export_command, "export needs a file, such as the one that `lapse run` wrote");
     if (!format->is_timeline && (from || to || job.choice.sites || job.choice.threads || job.choice.ranks))
         cli_misuse(&export_command, "%s is not a timeline, so no part of it can be chosen", format->name);
+    if (time_unit && format != &kokkos_csv_format && format != &kokkos_table_format)
+        cli_misuse(&export_command, "--time-unit is only for kokkos-csv and kokkos-table");
+    job.time_unit = time_unit ? cli_choice(&export_command, "time-unit", time_unit, kokkos_time_units) : 0;
     job.choice.from_ns = from ? cli_duration_ns(&export_command, "--from", from, 0) : 0;
     job.choice.to_ns = to ? cli_duration_ns(&export_command, "--to", to, 0) : 0;
     if (to && job.choice.to_ns <= job.choice.from_ns)

@@ -20,6 +20,8 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "  --trace               keep every span, for `lapse export`\n"
                            "  --keep NAMES          keep every span of these sites\n"
                            "  --trace-buffer SIZE   memory for kept spans that await the disk (default: 32M)\n\n"
+                           "  --energy              measure joules and watts, by RAPL and NVML\n"
+                           "  --energy-period TIME  the same, reading this often rather than every 50ms\n\n"
                            "  --ranks MODE          of an MPI job: auto, whole (with their threads) or summed\n"
                            "  --all-ranks           promise that every rank runs under lapse: no roll call\n\n"
                            "  --llm-ops             time each operator of llama.cpp, as well as each token\n"
@@ -54,6 +56,8 @@ static struct setting {
     {.option = "trace", VARIABLE_TRACE, SWITCH},
     {.option = "keep", VARIABLE_KEEP, LIST},
     {.option = "trace-buffer", VARIABLE_TRACE_BUFFER, VALUE},
+    {.option = "energy", VARIABLE_ENERGY, SWITCH},
+    {.option = "energy-period", VARIABLE_ENERGY_PERIOD, VALUE},
     {.option = "ranks", VARIABLE_RANKS, VALUE},
     {.option = "all-ranks", VARIABLE_ALL_RANKS, SWITCH},
     {.option = "llm-ops", VARIABLE_LLM_OPS, SWITCH},
@@ -119,6 +123,9 @@ static int run(char **arguments)
         return STATUS_USAGE;
     launch.no_adapters = variable_is_on(VARIABLE_NO_ADAPTERS);
     launch.quiet |= variable_is_on(VARIABLE_QUIET);
+    if (variable_text(VARIABLE_ENERGY) ? variable_is_on(VARIABLE_ENERGY)
+                                       : variable_text(VARIABLE_ENERGY_PERIOD) != NULL)
+        variable_energy_period_ns(&launch.energy_period_ns);
 
     int error = choose_output(output, arguments[0], launch.output);
 

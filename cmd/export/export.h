@@ -16,6 +16,7 @@ struct export_job {
     struct export_choice choice;
     const char *path;       /* "-" for standard output */
     const char *usual_name; /* what the path is without -o */
+    int time_unit;          /* for kokkos-csv and kokkos-table: its place in kokkos_time_units */
 };
 
 struct export_format {
@@ -29,5 +30,7 @@ struct export_format {
 
 extern const struct export_format chrome_format, perfetto_format, projections_format;
 extern const struct export_format batch_csv_format, token_csv_format;
+extern const struct export_format kokkos_csv_format, kokkos_table_format, kokkos_energy_format;
+extern const char *const kokkos_time_units[];
 
 #endif

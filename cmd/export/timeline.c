@@ -170,6 +170,8 @@ static void add_samples(struct timeline *timeline)
         const struct profile_series *series = &PROFILE_ITEMS(profile, series, series)[sample->series];
         struct profile_site site = {.name = series->name, .unit = series->unit};
 
+        if (sample->process == NO_INDEX)
+            continue;
         if (series->type == SERIES_PHASE)
             tracks_add_event(&timeline->tracks, &timeline->stages[sample->process],
                              &(struct trace_event){&site, SERIES_MARK,

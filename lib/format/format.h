@@ -57,8 +57,10 @@ enum chunk_type {
     CHUNK_LEDGERS = FOUR_LETTERS('L', 'E', 'D', 'G'),
     CHUNK_RANKS = FOUR_LETTERS('R', 'A', 'N', 'K'), /* stands outside any snapshot */
     CHUNK_TRACE = FOUR_LETTERS('T', 'R', 'A', 'C'), /* stands outside any snapshot */
-    CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'),  /* ends a snapshot */
-    CHUNK_END = FOUR_LETTERS('E', 'N', 'D', ' '),   /* ends what a file header began */
+    /* Likewise. */
+    CHUNK_ENERGY = FOUR_LETTERS('E', 'N', 'R', 'G'),
+    CHUNK_DONE = FOUR_LETTERS('D', 'O', 'N', 'E'), /* ends a snapshot */
+    CHUNK_END = FOUR_LETTERS('E', 'N', 'D', ' '),  /* ends what a file header began */
 };
 
 enum snapshot_flag {

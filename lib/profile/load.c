@@ -1,6 +1,7 @@
 /* Chooses one snapshot of each process from the images, and loads it. */
 #include <stdlib.h>
 
+#include "profile/energy_store.h"
 #include "profile/loader.h"
 
 struct snapshot {
@@ -78,11 +79,13 @@ static bool survey_chunk(struct loader *loader, struct survey *survey, uint32_t 
     struct snapshot *snapshot = snapshot_at(survey, piece.snapshot);
     struct cursor record;
 
-    if (chunk->type == CHUNK_TRACE || chunk->type == CHUNK_RANKS) {
+    if (chunk->type == CHUNK_TRACE || chunk->type == CHUNK_RANKS || chunk->type == CHUNK_ENERGY) {
         bool sound = true;
 
         for (; take_record(&chunk->records, &record); sound &= !record.bad)
-            (chunk->type == CHUNK_TRACE ? count_trace : load_rank)(loader, chunk->id, &record);
+            (chunk->type == CHUNK_TRACE   ? count_trace
+             : chunk->type == CHUNK_RANKS ? load_rank
+                                          : load_energy)(loader, chunk->id, &record);
         return sound && !chunk->records.bad;
     }
     if (chunk->type != CHUNK_RUN && chunk->type != CHUNK_PROCESS && chunk->type != CHUNK_DONE) {
@@ -288,6 +291,8 @@ int profile_load(struct profile *profile)
         if (loader.process != NO_INDEX)
             load_piece(&loader, piece);
     }
+    energy_finish_loading(&loader);
+
     bool failed = profile_lacks_memory(profile);
 
     if (!failed) {

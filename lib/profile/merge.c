@@ -180,7 +180,8 @@ static void take_input(struct merger *merger, struct reader *reader)
             route = route_snapshot(merger);
             routed_id = chunk.id;
         }
-        if (chunk.type == CHUNK_RUN || chunk.type == CHUNK_RANKS || chunk.type == CHUNK_TRACE)
+        if (chunk.type == CHUNK_RUN || chunk.type == CHUNK_RANKS || chunk.type == CHUNK_TRACE ||
+            chunk.type == CHUNK_ENERGY)
             copy_chunk(merger, &merger->out, reader, &chunk);
         else if (route && chunk.id == routed_id && chunk.type != CHUNK_END)
             copy_chunk(merger, route, reader, &chunk);

@@ -147,6 +147,16 @@ static bool is_written_since(const struct output *output)
     return now.bytes > 0 && memcmp(&now, &output->before, sizeof now) != 0;
 }
 
+int job_append(const struct output *output, const struct buffer *image)
+{
+    int fd = is_written_since(output) ? open_locked(output->path) : -ESRCH;
+    int error = fd < 0 ? fd : append(fd, image);
+
+    if (fd >= 0)
+        close(fd);
+    return error;
+}
+
 /* Returns -ESRCH unless the job's file awaits this rank, or has it already. */
 static int amend(struct job_saving *saving, const struct buffer *image, const struct sighting *rank)
 {

@@ -32,6 +32,9 @@ bool job_is_rank_image(const struct buffer *image);
 /* Saves such an image, and any other as output_save() does. Returns 0 or -errno. */
 int job_save(struct job_saving *saving, const struct buffer *image);
 
+/* Adds any image to the job's file. Returns 0 or -errno; -ESRCH if the job has not written that. */
+int job_append(const struct output *output, const struct buffer *image);
+
 /* Sums the ranks that are whole in a job's file. It is left as it is if that fails, or it has kept spans. */
 void job_tidy(const char *path, bool keep_whole);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "profile/energy_store.h"
 
 /* Only kept spans make a file much larger than this. */
 #define LARGEST_READ_BYTES ((off_t)16 << 20)
@@ -104,4 +105,6 @@ void profile_free(struct profile *profile)
         buffer_free(arrays[index]);
     for (size_t index = 0; index < COUNT_OF(maps); index++)
         map_free(maps[index]);
+    energy_store_free(profile->energy);
+    profile->energy = NULL;
 }

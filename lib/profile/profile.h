@@ -101,7 +101,7 @@ struct profile_series {
 };
 
 struct profile_sample {
-    uint32_t series, process;
+    uint32_t series, process; /* the second is NO_INDEX for power in a profile with no process */
     uint64_t unix_ns;
     double value;
 };
@@ -219,6 +219,8 @@ struct profile {
     struct buffer ranks;       /* in order of rank */
     struct buffer periods;     /* struct profile_node: the intervals between starts at a deadline, and measures */
     struct buffer local_sites; /* struct profile_site, as each process declared them */
+
+    struct energy_store *energy; /* NULL unless it was recorded with --energy; see profile/energy.h */
 
     /* From ids in the files to indexes here. The last three are by process and its own id. */
     struct map site_hashes; /* from site_hash() */

@@ -1,6 +1,7 @@
 /* The JSON report. Its fields are an interface: add to them, and never change one. docs/report.md lists them. */
 #include <string.h>
 
+#include "report/energy.h"
 #include "report/flight.h"
 #include "report/inference.h"
 #include "report/json_writer.h"
@@ -215,6 +216,7 @@ void json_report(struct page *page)
     json_deadlines(page);
     json_incidents(page);
     json_inference(page);
+    json_energy(page);
     put_processes(page);
     json_list(page, "threads");
     for (uint32_t index = 0; index < PROFILE_COUNT(page->profile, threads, thread); index++)

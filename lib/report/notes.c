@@ -1,4 +1,5 @@
 /* What a reader must know about the figures, in words. */
+#include "report/energy.h"
 #include "report/page.h"
 #include "report/units.h"
 
@@ -215,6 +216,7 @@ void notes_gather(struct buffer *notes, const struct page *page)
                   "environment, or have ended before its first span.");
     add_process_notes(notes, summary);
     add_steering_notes(notes, page);
+    add_energy_notes(notes, page);
     if (percent_of(summary->cost_ns, summary->life.wall_ns * (uint128)GREATER(summary->threads, 1)) >= COSTLY_PERCENT)
         add_note(notes, "Measuring took a noticeable share of this run, and is included in the times. Move the most "
                         "frequent spans out of inner loops.");

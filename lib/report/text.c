@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "report/energy.h"
 #include "report/flight.h"
 #include "report/inference.h"
 #include "report/parallel.h"
@@ -323,6 +324,7 @@ static void put_body(struct page *page, struct buffer *line)
         put_ranks(page);
     } else if (options->by_phase) {
         put_phases(page);
+        put_energy(page);
     } else if (options->misses) {
         put_deadlines(page);
         put_incidents(page);
@@ -337,6 +339,7 @@ static void put_body(struct page *page, struct buffer *line)
             put_timeline(page);
         put_views(page, line);
         put_phases(page);
+        put_energy(page);
         put_series(page, SERIES_GAUGE);
         put_series(page, SERIES_MARK);
         put_labels(page, line);

@@ -20,31 +20,25 @@
 #define MOST_SIZE_BYTES (UINT64_C(512) << 20)
 #define SIZES "a size from 64K to 512M"
 #define LEAST_CHECKPOINT_NS (10 * NS_PER_MS)
+#define USUAL_ENERGY_PERIOD_NS (50 * NS_PER_MS)
 
 const char *const clock_mode_words[] = {"auto", "ordered", "fast", "system", NULL};
 static const char *const ranks_mode_words[] = {"auto", "whole", "summed", NULL};
 
-static const char *const switches[] = {VARIABLE_QUIET, VARIABLE_LLM_OPS, VARIABLE_NO_ADAPTERS, VARIABLE_KOKKOS_FENCE,
-                                       VARIABLE_TRACE, VARIABLE_PAUSED,  VARIABLE_ALL_RANKS,   NULL};
-static const char *const known[] = {VARIABLE_OUT,
-                                    VARIABLE_CLOCK,
-                                    VARIABLE_SHM_DIR,
-                                    VARIABLE_QUIET,
-                                    VARIABLE_NO_ADAPTERS,
-                                    VARIABLE_KOKKOS_FENCE,
-                                    VARIABLE_RUN,
-                                    VARIABLE_DEADLINE,
-                                    VARIABLE_MISSES,
-                                    VARIABLE_TRACE,
-                                    VARIABLE_KEEP,
-                                    VARIABLE_TRACE_BUFFER,
-                                    VARIABLE_PAUSED,
-                                    VARIABLE_CHECKPOINT,
-                                    VARIABLE_REALTIME,
-                                    VARIABLE_RANKS,
-                                    VARIABLE_ALL_RANKS,
-                                    VARIABLE_LLM_OPS,
-                                    NULL};
+static const char *const switches[] = {VARIABLE_QUIET,        VARIABLE_LLM_OPS, VARIABLE_NO_ADAPTERS,
+                                       VARIABLE_KOKKOS_FENCE, VARIABLE_TRACE,   VARIABLE_PAUSED,
+                                       VARIABLE_ALL_RANKS,    VARIABLE_ENERGY,  NULL};
+static const char *const known[] = {VARIABLE_OUT,           VARIABLE_CLOCK,
+                                    VARIABLE_SHM_DIR,       VARIABLE_QUIET,
+                                    VARIABLE_NO_ADAPTERS,   VARIABLE_KOKKOS_FENCE,
+                                    VARIABLE_RUN,           VARIABLE_DEADLINE,
+                                    VARIABLE_MISSES,        VARIABLE_TRACE,
+                                    VARIABLE_KEEP,          VARIABLE_TRACE_BUFFER,
+                                    VARIABLE_PAUSED,        VARIABLE_CHECKPOINT,
+                                    VARIABLE_REALTIME,      VARIABLE_ENERGY,
+                                    VARIABLE_ENERGY_PERIOD, VARIABLE_POWERCAP_DIR,
+                                    VARIABLE_RANKS,         VARIABLE_ALL_RANKS,
+                                    VARIABLE_LLM_OPS,       NULL};
 
 const char *variable_text(const char *name)
 {
@@ -107,6 +101,15 @@ bool variable_checkpoint_ns(uint64_t *ns)
     bool sound = text && amount_duration(text, strlen(text), NS_PER_S, ns) && (*ns == 0 || *ns >= LEAST_CHECKPOINT_NS);
 
     *ns = sound ? *ns : 0;
+    return sound || !text;
+}
+
+bool variable_energy_period_ns(uint64_t *ns)
+{
+    const char *text = variable_text(VARIABLE_ENERGY_PERIOD);
+    bool sound = text && amount_duration(text, strlen(text), 0, ns) && *ns >= NS_PER_MS && *ns <= 10 * NS_PER_S;
+
+    *ns = sound ? *ns : USUAL_ENERGY_PERIOD_NS;
     return sound || !text;
 }
 
@@ -199,7 +202,7 @@ static unsigned complain_of_value(const char *name, const char *choices, void (*
 static unsigned check_amounts(void (*complain)(const char *sentence))
 {
     uint32_t count;
-    uint64_t amounts[3];
+    uint64_t amounts[4];
     const struct {
         const char *name, *choices;
         bool sound;
@@ -212,6 +215,7 @@ static unsigned check_amounts(void (*complain)(const char *sentence))
         {VARIABLE_REALTIME, "1, 0 or " SIZES, variable_realtime_bytes(&amounts[1])},
         {VARIABLE_CHECKPOINT, "the time between checkpoints, such as 30s, and 10ms at least",
          variable_checkpoint_ns(&amounts[2])},
+        {VARIABLE_ENERGY_PERIOD, "a time with a unit, from 1ms to 10s", variable_energy_period_ns(&amounts[3])},
     };
     unsigned impossible = 0;
 

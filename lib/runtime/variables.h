@@ -20,6 +20,9 @@
 #define VARIABLE_PAUSED "LAPSE_PAUSED"
 #define VARIABLE_CHECKPOINT "LAPSE_CHECKPOINT"
 #define VARIABLE_REALTIME "LAPSE_REALTIME"
+#define VARIABLE_ENERGY "LAPSE_ENERGY"
+#define VARIABLE_ENERGY_PERIOD "LAPSE_ENERGY_PERIOD"
+#define VARIABLE_POWERCAP_DIR "LAPSE_POWERCAP_DIR"
 #define VARIABLE_RANKS "LAPSE_RANKS"
 #define VARIABLE_ALL_RANKS "LAPSE_ALL_RANKS"
 
@@ -44,6 +47,7 @@ bool variable_misses(uint32_t *misses);
 bool variable_trace_bytes(uint64_t *bytes);
 bool variable_realtime_bytes(uint64_t *bytes);
 bool variable_checkpoint_ns(uint64_t *ns);
+bool variable_energy_period_ns(uint64_t *ns);
 
 /* The rank that mpirun or srun gave this process, or UINT32_MAX. */
 uint32_t variable_rank(void);

@@ -50,6 +50,7 @@ static void read_job(struct segment_view *view, const struct job_place *job)
         return;
     view->identity.rank_after = rank_after;
     view->identity.start_unix_ns += (uint64_t)offset_ns;
+    view->clock_offset_ns = offset_ns;
     view->job_id = peek(job->id);
     view->ranks = ranks;
     view->clock_error_ns = peek(job->clock_error_ns);
@@ -133,6 +134,7 @@ static int map_blocks(struct segment_view *view, int fd)
 {
     const off_t block_bytes = BLOCK_BYTES, file_end = SEGMENT_MAX_BLOCKS * BLOCK_BYTES;
     struct buffer present = {0};
+    size_t mapped_before = view->mapped_bytes;
 
     for (off_t start, end = block_bytes; (start = lseek(fd, end, SEEK_DATA)) >= 0 && start < file_end;) {
         end = lseek(fd, start, SEEK_HOLE);
@@ -146,16 +148,20 @@ static int map_blocks(struct segment_view *view, int fd)
     int error = present.failed ? -ENOMEM : 0;
 
     if (!error && view->mapped_bytes > 0) {
-        void *mapping = mmap(NULL, view->mapped_bytes, PROT_READ, MAP_SHARED, fd, 0);
+        /* A mapping that grows keeps its pages, which a reader that comes often would fault in again. */
+        void *mapping = view->mapping ? mremap(view->mapping, mapped_before, view->mapped_bytes, MREMAP_MAYMOVE)
+                                      : mmap(NULL, view->mapped_bytes, PROT_READ, MAP_SHARED, fd, 0);
         const char **blocks = buffer_grow(&view->blocks, view->mapped_bytes / BLOCK_BYTES * sizeof *blocks);
 
-        view->mapping = mapping == MAP_FAILED ? NULL : mapping;
-        error = view->mapping && blocks ? 0 : -ENOMEM;
+        view->mapping = mapping == MAP_FAILED ? view->mapping : mapping;
+        error = mapping != MAP_FAILED && blocks ? 0 : -ENOMEM;
+        mapped_before = mapping == MAP_FAILED ? mapped_before : view->mapped_bytes;
         for (size_t index = 0; !error && index < BUFFER_COUNT(&present, off_t); index++) {
             off_t at = BUFFER_ITEMS(&present, off_t)[index];
             blocks[at / block_bytes] = (const char *)mapping + at;
         }
     }
+    view->mapped_bytes = mapped_before;
     buffer_free(&present);
     return error;
 }
@@ -173,7 +179,7 @@ int view_refresh(struct segment_view *view)
     if (header.magic == SEGMENT_MAGIC && header.version == ~header.version_check && header.version != SEGMENT_VERSION)
         return -EPROTO;
     if (view->file_bytes != (uint64_t)status.st_blocks * 512) {
-        view_close(view);
+        view->blocks.length = 0;
 
         int error = map_blocks(view, view->fd);
 

@@ -12,6 +12,7 @@ struct segment_view {
     struct segment_ending ending;
     uint64_t rate, dropped, trace_tickets;
     uint64_t job_id, clock_error_ns, phase_since_ns;
+    int64_t clock_offset_ns; /* which the start in `identity` includes */
     uint32_t ranks, phase_site;
     struct control_state control;
     uint32_t incidents[2 * MOST_MISSES]; /* the serials of those that count */
