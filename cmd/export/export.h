@@ -17,6 +17,7 @@ struct export_job {
     const struct export_table *table; /* for CSV */
     const char *path;                 /* "-" for standard output */
     const char *usual_name;           /* what the path is without -o */
+    int time_unit;                    /* for kokkos-csv and kokkos-table: its place in kokkos_time_units */
 };
 
 struct export_format {
@@ -33,5 +34,7 @@ extern const struct export_format csv_format, folded_format, otf2_format, pprof_
     sqlite_format;
 extern const struct export_format batch_csv_format, token_csv_format;
 extern const struct export_format wb_json_format, wb_xml_format;
+extern const struct export_format kokkos_csv_format, kokkos_table_format, kokkos_energy_format;
+extern const char *const kokkos_time_units[];
 
 #endif

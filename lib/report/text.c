@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "report/energy.h"
 #include "report/flight.h"
 #include "report/gpu.h"
 #include "report/inference.h"
@@ -324,6 +325,7 @@ static void put_body(struct page *page, struct buffer *line)
         put_ranks(page);
     } else if (options->by_phase) {
         put_phases(page);
+        put_energy(page);
     } else if (options->misses) {
         put_deadlines(page);
         put_incidents(page);
@@ -339,6 +341,7 @@ static void put_body(struct page *page, struct buffer *line)
         put_views(page, line);
         put_gpu(page);
         put_phases(page);
+        put_energy(page);
         put_series(page, SERIES_GAUGE);
         put_series(page, SERIES_MARK);
         put_labels(page, line);
