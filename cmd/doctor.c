@@ -152,6 +152,7 @@ static void check_adapters(void)
 
     check_adapter("Kokkos", KOKKOS_ADAPTER, adapters_rival_kokkos_tool());
     check_adapter("OpenMP", OPENMP_ADAPTER, adapters_rival_openmp_tool());
+    check_adapter("llama.cpp", LLAMA_ADAPTER, NULL);
     check_adapter("functions", FUNCTIONS_ADAPTER, NULL);
     check_adapter("symbols", NAMES_PROGRAM, NULL);
     if (!adapter_path(PRELOAD_SHIM, path) || strchr(path, ':')) {

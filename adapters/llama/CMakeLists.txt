@@ -9,7 +9,7 @@ endif()
 target_sources(lapse_preload PRIVATE shim.c)
 
 lapse_adapter(llama attach.c catalogue.c contexts.c graphs.c nodes.c sequences.c slots.c steps.c tensors.c)
-target_link_libraries(lapse_llama PRIVATE lapse Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(lapse_llama PRIVATE lapse lapse_symbols Threads::Threads ${CMAKE_DL_LIBS})
 # llama.cpp's exceptions pass through the hooks.
 target_compile_options(lapse_llama PRIVATE -fexceptions -fno-plt)
 target_link_options(lapse_llama PRIVATE LINKER:-z,nodelete)

@@ -129,13 +129,8 @@ static unsigned hook_stage(enum stage stage, const void *within)
             list[count++] = (struct redirection){
                 found[index].symbol, stage == FOR_OPENMP_WAITS ? NULL : found[index].from, found[index].to, 0};
     slots_redirect(list, within, find);
-    count = 0;
-    for (size_t index = 0; index < SYMBOLS; index++) {
-        if (symbols[index].stage == stage) {
-            found[index].slots += list[count].slots;
-            slots += list[count++].slots;
-        }
-    }
+    while (count > 0)
+        slots += list[--count].slots;
     return slots;
 }
 

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <stdint.h>
 
-#include "../mpi/shim.h"
 #include "attach.h"
+#include "preload/shim.h"
 
 /* Its parameters have changed over time, but were always fewer words than these. */
 #define PARAMETERS \

@@ -10,7 +10,7 @@ struct redirection {
     const char *symbol;
     void *from; /* only slots that lead here are changed; NULL for wherever they lead */
     void *to;
-    unsigned slots; /* how many lead to `to` by now */
+    unsigned slots; /* how many it has changed */
 };
 
 /* `list` ends with a NULL symbol. With `within`, only the object at that address is changed. Not thread-safe. */

@@ -555,7 +555,7 @@ static void list_events(struct tabulator *out)
         struct profile_site site = {.name = series->name, .unit = series->unit};
         struct trace_event event = {&site, series->type, sample->unix_ns, sample->value};
 
-        if (series->type != SERIES_PHASE && map_get(&out->kept_events, event_key(sample->process, &event)) == NO_INDEX)
+        if (series->type <= SERIES_GAUGE && map_get(&out->kept_events, event_key(sample->process, &event)) == NO_INDEX)
             list_event(out, sample->process, &event, series->sample_count < series->count);
     }
 }

@@ -16,6 +16,7 @@
 /* Optional parts in the same folder, and the packages that they need to be built. */
 #define OPENMPI_ADAPTER "liblapse-openmpi.so"
 #define MPICH_ADAPTER "liblapse-mpich.so"
+#define LLAMA_ADAPTER "liblapse-llama.so"
 #define FUNCTIONS_ADAPTER "liblapse-functions.so"
 #define NAMES_PROGRAM "lapse-names"
 #define TOP_PROGRAM "lapse-top"

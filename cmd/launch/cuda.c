@@ -1,65 +1,27 @@
 #include "launch/cuda.h"
 
 #include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cuda/search.h"
 #include "launch/adapters.h"
-#include "launch/program.h"
+#include "launch/sections.h"
 
-#define MOST_SECTIONS 256
-#define MOST_STRING_BYTES (UINT64_C(64) << 20)
 #define CONTROL_DEVICE "/dev/nvidiactl"
-
-static bool has_string(const struct buffer *strings, const char *start)
-{
-    return strings->length > 0 && memmem(strings->bytes, strings->length, start, strlen(start));
-}
-
-static void append_section(struct buffer *strings, int fd, const Elf64_Shdr *section)
-{
-    void *room = section->sh_size <= MOST_STRING_BYTES ? buffer_grow(strings, section->sh_size) : NULL;
-
-    if (room && pread(fd, room, section->sh_size, (off_t)section->sh_offset) < 0)
-        strings->length -= section->sh_size;
-}
-
-/* The names of the sections, and those of the symbols and libraries that it needs. */
-static void read_strings(struct buffer *strings, int fd)
-{
-    Elf64_Ehdr header;
-    Elf64_Shdr sections[MOST_SECTIONS];
-
-    if (read(fd, &header, sizeof header) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_ident[EI_CLASS] != ELFCLASS64)
-        return;
-
-    ssize_t bytes =
-        pread(fd, sections, LESSER(header.e_shnum, MOST_SECTIONS) * sizeof *sections, (off_t)header.e_shoff);
-
-    for (size_t index = 0; bytes > 0 && index < (size_t)bytes / sizeof *sections; index++)
-        if (sections[index].sh_type == SHT_STRTAB &&
-            (index == header.e_shstrndx || sections[index].sh_flags & SHF_ALLOC))
-            append_section(strings, fd, &sections[index]);
-}
 
 struct cuda_use cuda_use_of(const char *program)
 {
     struct buffer strings = {0};
-    char path[PATH_MAX];
-    int fd = program_find(program, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
-    if (fd >= 0) {
-        read_strings(&strings, fd);
-        close(fd);
-    }
+    section_append(&strings, program, ".shstrtab");
+    section_append(&strings, program, ".dynstr");
+
     struct cuda_use use = {
-        .runs_cuda = has_string(&strings, ".nvFatBinSegment") || has_string(&strings, "libcudart.so"),
-        .calls_cupti = has_string(&strings, "cuptiSubscribe") || has_string(&strings, "cuptiActivityRegisterCallbacks"),
+        .runs_cuda = section_has(&strings, ".nvFatBinSegment") || section_has(&strings, "libcudart.so"),
+        .calls_cupti =
+            section_has(&strings, "cuptiSubscribe") || section_has(&strings, "cuptiActivityRegisterCallbacks"),
     };
 
     buffer_free(&strings);

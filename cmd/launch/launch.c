@@ -122,7 +122,7 @@ static void seal_run(struct run *run)
     if (run->collector.sealed_count == 0 && run->obstacle)
         buffer_append(&run->notes, run->obstacle, strlen(run->obstacle) + 1);
     if (run->collector.sealed_count == 0 && run->launch->no_adapters)
-        buffer_printf(&run->notes, "Adapters were turned off, so Kokkos is not recorded.%c", 0);
+        buffer_printf(&run->notes, "Adapters were turned off, so only the program's own spans can be recorded.%c", 0);
     for (char **argument = run->launch->arguments; *argument; argument++) {
         escape_for_shell(&command, *argument);
         buffer_add(&command, argument[1] ? " " : "");
@@ -312,6 +312,12 @@ int launch_run(const struct launch *launch)
     if (variable_rank() != UINT32_MAX)
         run.guardian = guardian_start(run.root, run.collector.output.run_id);
     harden_self();
+
+    /* Only now, so that the program's start does not wait for its file to be read. */
+    const char *remark = program_remark(name);
+
+    if (remark)
+        buffer_append(&run.notes, remark, strlen(remark) + 1);
     wait_for(&run, program);
     conclude(&run);
     meter_close(run.collector.meter);

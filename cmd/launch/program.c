@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "launch/sections.h"
 #include "os/file.h"
 #include "segment/llm_terms.h"
 
@@ -87,51 +87,20 @@ const char *program_obstacle(const char *name)
     return format_obstacle(path);
 }
 
-/* Looks only at constants and the names of symbols, since a GPU's code can be hundreds of megabytes. */
-static bool holds_text(const char *file, size_t bytes, const char *text)
-{
-    Elf64_Ehdr header;
-    Elf64_Shdr names, section;
-
-    memcpy(&header, file, sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_shoff > bytes || header.e_shnum > (bytes - header.e_shoff) / sizeof section ||
-        header.e_shstrndx >= header.e_shnum)
-        return false;
-    memcpy(&names, file + header.e_shoff + header.e_shstrndx * sizeof section, sizeof section);
-    for (size_t index = 0; index < header.e_shnum && names.sh_offset < bytes; index++) {
-        memcpy(&section, file + header.e_shoff + index * sizeof section, sizeof section);
-
-        size_t name_at = names.sh_offset + section.sh_name;
-        bool chosen = name_at < bytes - sizeof ".rodata" && (memcmp(file + name_at, ".rodata", sizeof ".rodata") == 0 ||
-                                                             memcmp(file + name_at, ".dynstr", sizeof ".dynstr") == 0);
-
-        if (chosen && section.sh_offset < bytes && section.sh_size <= bytes - section.sh_offset &&
-            memmem(file + section.sh_offset, section.sh_size, text, strlen(text)))
-            return true;
-    }
-    return false;
-}
-
 const char *program_remark(const char *name)
 {
-    char path[PATH_MAX];
-    struct stat status;
-    int fd = find_program(name, path, &status) && status.st_size > (off_t)sizeof(Elf64_Ehdr)
-                 ? open(path, O_RDONLY | O_CLOEXEC)
-                 : -1;
+    struct buffer text = {0};
 
-    if (fd < 0)
-        return NULL;
+    section_append(&text, name, ".rodata");
 
-    size_t bytes = (size_t)status.st_size;
-    char *file = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, fd, 0);
-    bool unseen = file != MAP_FAILED && holds_text(file, bytes, LLAMA_MARK) &&
-                  !holds_text(file, bytes, "lapse_llm_begin") && !holds_text(file, bytes, LLM_MODEL_CATEGORY);
+    bool has_llama = section_has(&text, LLAMA_MARK);
 
-    if (file != MAP_FAILED)
-        munmap(file, bytes);
-    close(fd);
+    if (has_llama)
+        section_append(&text, name, ".dynstr");
+
+    bool unseen = has_llama && !section_has(&text, "lapse_llm_begin") && !section_has(&text, LLM_MODEL_CATEGORY);
+
+    buffer_free(&text);
     return unseen ? "llama.cpp is linked statically into this program, so its tokens cannot be seen. Build it with "
                     "-DBUILD_SHARED_LIBS=ON, or add the few lines in lapse's docs/llama.md."
                   : NULL;

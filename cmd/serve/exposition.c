@@ -25,6 +25,19 @@ static const struct family families[METRICS] = {
     [METRIC_VALUE] = {"lapse_value", "gauge", "The last value given to lapse_gauge.", .with_unit = true},
     [METRIC_LEAST] = {"lapse_value_min", "gauge", "The least value given to lapse_gauge.", .with_unit = true},
     [METRIC_MOST] = {"lapse_value_max", "gauge", "The greatest value given to lapse_gauge.", .with_unit = true},
+    [METRIC_STEP] = {"lapse_llm_step_seconds", "histogram", .help = "Inference steps, until their results were ready."},
+    [METRIC_PROMPT_TOKENS] = {"lapse_llm_prompt_tokens_total", "counter", .help = "Prompt tokens in those steps."},
+    [METRIC_DECODE_TOKENS] = {"lapse_llm_decode_tokens_total", "counter", .help = "Decoded tokens in those steps."},
+    [METRIC_STEP_CPU] = {"lapse_llm_step_cpu_seconds_total", "counter",
+                         .help = "Their wall time in which the host computed."},
+    [METRIC_FAILED_STEPS] = {"lapse_llm_failed_steps_total", "counter", .help = "Steps that failed."},
+    [METRIC_FIRST_TOKEN] = {"lapse_llm_first_token_seconds", "histogram",
+                            .help = "From a request's first step to its first token."},
+    [METRIC_BETWEEN_TOKENS] = {"lapse_llm_between_tokens_seconds", "histogram",
+                               .help = "From one token of a sequence to the next."},
+    [METRIC_OPERATOR_TIME] = {"lapse_llm_operator_seconds_total", "counter", .help = "Wall time in operators."},
+    [METRIC_OPERATOR_WAIT] = {"lapse_llm_operator_wait_seconds_total", "counter",
+                              .help = "Time that threads waited in them, summed."},
     [METRIC_DROPPED] = {"lapse_dropped_total", "counter", .help = "Spans and events that could not be recorded."},
     [METRIC_START] = {"lapse_process_start_time_seconds", "gauge", .help = "When recording began, as Unix time."},
     [METRIC_DAMAGED] = {"lapse_process_damaged", "gauge",
@@ -59,7 +72,8 @@ static void add_sample(struct buffer *out, const char *name, const char *suffix,
     end_with_value(out, value);
 }
 
-static void add_histogram(struct buffer *out, const char *name, struct label_text labels, const struct subject *subject)
+static void add_histogram(struct buffer *out, const char *name, struct label_text labels, const struct subject *subject,
+                          double sum)
 {
     const struct distribution *durations = &subject->durations;
 
@@ -68,7 +82,7 @@ static void add_histogram(struct buffer *out, const char *name, struct label_tex
                       in_seconds(distribution_bound_ns(bound)), durations->at_most[bound]);
     buffer_printf(out, "%s_bucket{%.*s,le=\"+Inf\"} %" PRIu64 "\n", name, labels.length, labels.bytes,
                   durations->count);
-    add_sample(out, name, "_sum", labels, subject->values[METRIC_DURATION]);
+    add_sample(out, name, "_sum", labels, sum);
     buffer_printf(out, "%s_count{%.*s} %" PRIu64 "\n", name, labels.length, labels.bytes, durations->count);
 }
 
@@ -84,8 +98,8 @@ static void add_family(struct buffer *out, const struct subjects *subjects, enum
 
         if (!subject_has(subject, metric))
             continue;
-        if (metric == METRIC_DURATION)
-            add_histogram(out, family->name, labels, subject);
+        if (HISTOGRAM_METRICS >> metric & 1)
+            add_histogram(out, family->name, labels, subject, subject->values[metric]);
         else
             add_sample(out, family->name, "", labels, subject->values[metric]);
     }

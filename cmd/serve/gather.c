@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "live/recorders.h"
+#include "profile/operators.h"
 #include "profile/rows.h"
 #include "report/page.h"
 #include "serve/labels.h"
@@ -128,6 +129,81 @@ static void add_mark_or_gauge(const struct gatherer *gatherer, size_t index)
     end_subject(gatherer, &subject, series->unit);
 }
 
+static struct subject begin_model_subject(const struct gatherer *gatherer, enum precedence precedence,
+                                          const struct llm_model *model, enum llm_measure measure)
+{
+    struct subject subject = begin_subject(gatherer, precedence, (size_t)model->path * LLM_MEASURES + measure);
+
+    label_add(&gatherer->subjects->labels, "model", model->name);
+    label_add(&gatherer->subjects->labels, "step", measure < LLM_KINDS ? llm_kind_word(measure) : "");
+    return subject;
+}
+
+static void add_measure(const struct gatherer *gatherer, const struct llm_model *model, enum llm_measure measure)
+{
+    struct subject subject = begin_model_subject(gatherer, PRECEDENCE_DEADLINE, model, measure);
+
+    subject.durations = model->durations[measure].distribution;
+    set(&subject,
+        measure < LLM_KINDS          ? METRIC_STEP
+        : measure == LLM_FIRST_TOKEN ? METRIC_FIRST_TOKEN
+                                     : METRIC_BETWEEN_TOKENS,
+        in_seconds(subject.durations.sum_ns));
+    if (measure < LLM_KINDS) {
+        const uint64_t *fields = model->steps[measure].fields;
+
+        set(&subject, METRIC_PROMPT_TOKENS, (double)fields[STEP_PROMPT_TOKENS]);
+        set(&subject, METRIC_DECODE_TOKENS, (double)fields[STEP_DECODE_TOKENS]);
+        set(&subject, METRIC_FAILED_STEPS, (double)fields[STEP_FAILED]);
+        if (fields[STEP_CPU_KNOWN_NS] > 0)
+            set(&subject, METRIC_STEP_CPU, in_seconds(fields[STEP_CPU_NS]));
+    }
+    end_subject(gatherer, &subject, "");
+}
+
+static int add_operator_types(const struct gatherer *gatherer, const struct llm_model *model, enum llm_measure kind)
+{
+    struct buffer rows = {0};
+    int error = operators_select(&rows, &gatherer->profile, model, kind, OPERATORS_BY_TYPE);
+
+    for (size_t index = 0; index < BUFFER_COUNT(&rows, struct operator_row); index++) {
+        const struct operator_row *row = &BUFFER_ITEMS(&rows, struct operator_row)[index];
+        struct subject subject = begin_model_subject(gatherer, PRECEDENCE_OTHER, model, kind);
+
+        set(&subject, METRIC_OPERATOR_TIME, in_seconds(row->fields[OPERATOR_ELAPSED_NS]));
+        if (row->sees_waiting)
+            set(&subject, METRIC_OPERATOR_WAIT, in_seconds(row->fields[OPERATOR_WAITED_NS]));
+        label_add(&gatherer->subjects->labels, "type", row->type);
+        label_add(&gatherer->subjects->labels, "backend", row->backend);
+        end_subject(gatherer, &subject, "");
+    }
+    buffer_free(&rows);
+    return error;
+}
+
+/* Warm-up is left out, so that a sum over the kinds of step is right. */
+static int add_models(const struct gatherer *gatherer)
+{
+    struct inference inference;
+    int error = inference_select(&inference, &gatherer->profile, NULL);
+
+    for (size_t index = 0; index < inference_count(&inference); index++) {
+        const struct llm_model *model = inference_model(&inference, index);
+
+        for (enum llm_measure measure = 0; !error && measure < LLM_MEASURES; measure++) {
+            const uint64_t *fields = measure < LLM_KINDS ? model->steps[measure].fields : NULL;
+
+            if (measure == LLM_WARM_UP ||
+                (measure > LLM_DECODE && fields && !fields[STEP_COUNT] && !fields[STEP_FAILED]))
+                continue;
+            add_measure(gatherer, model, measure);
+            error = fields ? add_operator_types(gatherer, model, measure) : 0;
+        }
+    }
+    inference_free(&inference);
+    return error;
+}
+
 static int load_alone(const struct recorder *recorder, struct profile *profile)
 {
     struct recorders alone = {0};
@@ -152,6 +228,7 @@ static int add_recorder(struct gatherer *gatherer)
         gatherer->subjects->processes++;
         add_process(gatherer);
         error = add_sites(gatherer);
+        error = error ? error : add_models(gatherer);
         for (size_t index = 0; index < PROFILE_COUNT(profile, series, series); index++)
             add_mark_or_gauge(gatherer, index);
     }

@@ -10,7 +10,7 @@ static size_t series_of(const struct subject *subject)
     size_t buckets_and_count = DISTRIBUTION_BOUNDS + 2; /* +Inf is a bucket too */
 
     return (size_t)__builtin_popcount(subject->metrics) +
-           (subject_has(subject, METRIC_DURATION) ? buckets_and_count : 0);
+           (subject->metrics & HISTOGRAM_METRICS ? buckets_and_count : 0);
 }
 
 static int by_claim(const void *left, const void *right)

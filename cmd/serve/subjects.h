@@ -1,4 +1,4 @@
-/* What one scrape found. A subject is a process, a site, a mark or a gauge: one set of labels, with its values. */
+/* What one scrape found. A subject is a process, a site, a gauge or the like: one set of labels, with values. */
 #ifndef LAPSE_SERVE_SUBJECTS_H
 #define LAPSE_SERVE_SUBJECTS_H
 
@@ -18,16 +18,29 @@ enum metric {
     METRIC_VALUE,
     METRIC_LEAST,
     METRIC_MOST,
+    METRIC_STEP,
+    METRIC_PROMPT_TOKENS,
+    METRIC_DECODE_TOKENS,
+    METRIC_STEP_CPU,
+    METRIC_FAILED_STEPS,
+    METRIC_FIRST_TOKEN,
+    METRIC_BETWEEN_TOKENS,
+    METRIC_OPERATOR_TIME,
+    METRIC_OPERATOR_WAIT,
     METRIC_DROPPED,
     METRIC_START,
     METRIC_DAMAGED,
     METRICS
 };
 
+/* A subject has at most one of these. */
+#define HISTOGRAM_METRICS \
+    (1U << METRIC_DURATION | 1U << METRIC_STEP | 1U << METRIC_FIRST_TOKEN | 1U << METRIC_BETWEEN_TOKENS)
+
 /* Who gets room first when not all fit. */
 enum precedence {
     PRECEDENCE_PROCESS,
-    PRECEDENCE_DEADLINE,
+    PRECEDENCE_DEADLINE, /* and steps of inference */
     PRECEDENCE_OTHER,
 };
 
@@ -39,8 +52,8 @@ struct subject {
     size_t label_bytes;            /* without the unit */
     size_t unit_bytes;             /* of the label that follows those */
     uint32_t metrics;              /* a bit for each that it has */
-    double values[METRICS];        /* of METRIC_DURATION, the sum */
-    struct distribution durations; /* the rest of METRIC_DURATION */
+    double values[METRICS];        /* of a histogram, the sum */
+    struct distribution durations; /* the rest of its histogram */
 };
 
 /* Starts zeroed. */

@@ -125,7 +125,8 @@ void json_energy(struct page *page)
         json_integer(page, "resolution_ns", energy.resolution_ns);
         put_tokens(page, &energy);
         put_sensors(page);
-        put_spans(page, &energy, false);
+        if (!page->options->brief)
+            put_spans(page, &energy, false);
         put_spans(page, &energy, true);
         put_phases(page, &energy);
     } else {

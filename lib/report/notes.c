@@ -210,11 +210,12 @@ void notes_gather(struct buffer *notes, const struct page *page)
             notes,
             summary->life.ending == ENDING_RUNNING
                 ? "No spans have been recorded yet."
-                : "No spans were recorded. lapse sees MPI calls, OpenMP regions, Kokkos kernels, functions built with "
-                  "-finstrument-functions, and spans such as "
-                  "LAPSE_SCOPE in code built with -llapse. This program may use none of these, link MPI or libgomp "
-                  "statically, be built with LAPSE_DISABLE or with Kokkos's libdl support off, have cleared its "
-                  "environment, or have ended before its first span.");
+                : "No spans were recorded. lapse sees MPI, OpenMP, Kokkos, CUDA, NVTX, llama.cpp, functions built with "
+                  "-finstrument-functions, and spans such as LAPSE_SCOPE in code built with -llapse. This program may "
+                  "use "
+                  "none of these, link MPI, libgomp or llama.cpp statically, be built with LAPSE_DISABLE or with "
+                  "Kokkos's "
+                  "libdl support off, have cleared its environment, or have ended before its first span.");
     add_process_notes(notes, summary);
     add_steering_notes(notes, page);
     add_energy_notes(notes, page);

@@ -269,6 +269,16 @@ def test_the_lines_for_a_static_build_give_the_same_counts(lab, llama):
     assert "time on the CPU" in lab.run(lab.lapse, "export", "-f", "token-csv", "out.lapse", status=1).stderr
 
 
+def test_a_static_build_is_recognised(lab, llama):
+    """conda-forge has no static build, so the program holds the constants of the real library, as one would."""
+    lab.run("objcopy", "-O", "binary", "-j", ".rodata", llama.prefix / "lib/libllama.so", "constants")
+    (lab.folder / "static.c").write_text('__asm__(".section .rodata; .incbin \\"constants\\"; .text");'
+                                         "int main(void) { return 0; }")
+    lab.run("gcc", "static.c", "-o", "static")
+    assert "llama.cpp is linked statically" in lab.record("./static").notes
+    assert "statically into" not in lab.record(llama.driver, llama.model, "plain").notes
+
+
 def test_an_unknown_version_keeps_what_is_safe_and_says_what_is_off(lab):
     lab.skip_if_sanitized("the program is not built with the sanitizer")
     lab.run("gcc", "-shared", "-fPIC", "-DLIBRARY", PROGRAMS / "stranger.c", "-o", "libllama.so", "-pthread")
