@@ -13,6 +13,7 @@ static const char help[] = "Usage: lapse run [OPTIONS] -- PROGRAM [ARGUMENTS]\n\
                            "  -q, --quiet           print no report\n"
                            "  --repeat N            make N runs in one file, for `lapse diff`; it has no variable\n"
                            "  --clock MODE          auto, ordered, fast or system\n"
+                           "  --budget PERCENT      time only a sample of tiny spans, to cost no more than this\n"
                            "  --paused              record nothing until `lapse ctl resume`\n"
                            "  --checkpoint TIME     also save the figures this often while it runs\n\n"
                            "  --deadline NAME=TIME  count longer spans as missed; * and ? are wildcards\n"
@@ -52,6 +53,7 @@ static struct setting {
     const char *value;
 } settings[] = {
     {.option = "clock", VARIABLE_CLOCK, VALUE},
+    {.option = "budget", VARIABLE_BUDGET, VALUE},
     {.option = "paused", VARIABLE_PAUSED, SWITCH},
     {.option = "checkpoint", VARIABLE_CHECKPOINT, VALUE},
     {.option = "deadline", VARIABLE_DEADLINE, LIST},

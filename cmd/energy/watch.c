@@ -172,7 +172,7 @@ static void read_nested(struct look *look, struct claim *claim, const struct sta
     if (!node)
         return;
 
-    uint64_t ticks = subtract_or_zero(peek(node->odd_self), peek(node->timed)) / 2;
+    uint64_t ticks = subtract_or_zero(peek(node->odd_self), peek(node->timed)) / 2 + peek(node->estimate.ticks);
     uint64_t folded = POSITION_FINISHED(peek(node->position));
 
     if (stack && stack->latest_node == claim->ref && folded < stack->finished)

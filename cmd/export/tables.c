@@ -298,7 +298,7 @@ static void list_run(struct tabulator *out)
 
     add_life(out, &summary->life);
     add_number(out, summary->lead.outside_ns);
-    add_number(out, summary->cost_ns);
+    add_number(out, summary->cost.ns);
     add_number(out, summary->dropped);
     add_number(out, summary->complete && !(summary->snapshot_flags & (SNAPSHOT_DAMAGED | SNAPSHOT_PARTIAL)));
     add_number(out, summary->kept_lost);

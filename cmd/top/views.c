@@ -46,7 +46,9 @@ struct phrase say_remark(const struct interval *interval, const struct interval_
         add_word(&remark, "wait", "");
     if (site->flags & LAPSE_LAUNCH)
         add_word(&remark, "launch", "");
-    if (figures->sums.fast_runs > 0)
+    if (figures->sums.estimate.runs > 0)
+        add_word(&remark, "estimate", "");
+    else if (figures->sums.fast_runs > 0)
         add_word(&remark, "fast", "");
     if (hidden > 0)
         add_word(&remark, say_count(hidden).text, " folded");

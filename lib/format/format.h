@@ -75,6 +75,9 @@ enum ring_flag {
     RING_FLAG_VALUES = 4,
 };
 
+/* A sampled node has so many more. */
+#define ESTIMATE_FIELDS 5
+
 /* The thread that stands for all ended threads that have no row of their own. */
 #define SHARED_THREAD_NUMBER 0
 

@@ -96,6 +96,13 @@ static struct sealed_totals write_row(struct sealer *sealer, struct row row, str
         return (struct sealed_totals){0};
 
     uint128 total_ns = async ? tally->total : ticks_to_ns((uint64_t)tally->total, rate);
+    bool sampled = !async && tally->untimed > 0 && tally->estimate.largest_ticks > 0;
+    struct sealed_estimate estimate = sampled ? estimate_of(sealer, tally) : (struct sealed_estimate){0};
+    uint64_t self_ns = ticks_to_ns(tally->self + (sampled ? tally->estimate.ticks : 0), rate);
+
+    /* The two parts are rounded as one, as bins and phases round them. */
+    uint128 whole_ns =
+        async ? total_ns : ticks_to_ns((uint64_t)tally->total + (sampled ? tally->estimate.ticks : 0), rate);
 
     writer_record(writer, row.flags & NODE_PERIOD ? CHUNK_PERIODS : CHUNK_NODES);
     put_number(writer, row.thread);
@@ -105,8 +112,8 @@ static struct sealed_totals write_row(struct sealer *sealer, struct row row, str
     put_number(writer, tally->timed);
     put_number(writer, LESSER(tally->fast_runs, tally->timed));
     put_number(writer, tally->missed);
-    put_number(writer, total_ns);
-    put_number(writer, async ? total_ns : ticks_to_ns(tally->self, rate));
+    put_number(writer, whole_ns);
+    put_number(writer, async ? total_ns : self_ns);
     put_number(writer, async || tally->timed == 0 ? tally->squares : squares_in_ns(tally, (uint64_t)total_ns, rate));
     put_number(writer, ticks_to_ns(tally->min, rate));
     put_number(writer, ticks_to_ns(tally->max, rate));
@@ -116,7 +123,12 @@ static struct sealed_totals write_row(struct sealer *sealer, struct row row, str
     put_number(writer, row.open_ns);
     put_number(writer, row.open_self_ns);
     put_histogram(sealer, tally, rate);
-    return (struct sealed_totals){ticks_to_ns(tally->self, rate), tally->timed + tally->untimed};
+    if (sampled)
+        put_numbers(writer,
+                    (const uint64_t[]){tally->untimed, LESSER(tally->estimate.samples, tally->timed),
+                                       (uint64_t)LESSER(estimate.ns, whole_ns), estimate.below_ns, estimate.above_ns},
+                    ESTIMATE_FIELDS);
+    return (struct sealed_totals){self_ns, tally->timed + tally->untimed};
 }
 
 static void add_open_span(const struct sealer *sealer, struct row *row, uint32_t ref, uint32_t depth,

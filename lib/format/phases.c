@@ -4,20 +4,20 @@
 #define MOST_PHASE_RECORDS 2048
 
 struct share {
-    uint64_t timed, total_ticks, self_ticks, min_ticks, max_ticks;
+    uint64_t count, total_ticks, self_ticks, min_ticks, max_ticks;
 };
 
 static void write_share(struct sealer *sealer, uint32_t phase, uint32_t path, uint32_t flags, struct share share)
 {
     uint64_t rate = sealer->view->rate;
 
-    if (share.timed == 0 || !names_have_site(sealer, phase))
+    if (share.count == 0 || !names_have_site(sealer, phase))
         return;
     writer_record(&sealer->share_writer, CHUNK_SHARES);
     put_number(&sealer->share_writer, phase);
     put_number(&sealer->share_writer, path);
     put_number(&sealer->share_writer, flags & NODE_RECURSIVE);
-    put_number(&sealer->share_writer, share.timed);
+    put_number(&sealer->share_writer, share.count);
     put_number(&sealer->share_writer, ticks_to_ns(share.total_ticks, rate));
     put_number(&sealer->share_writer, ticks_to_ns(share.self_ticks, rate));
     put_number(&sealer->share_writer, ticks_to_ns(LESSER(share.min_ticks, share.max_ticks), rate));
@@ -26,7 +26,7 @@ static void write_share(struct sealer *sealer, uint32_t phase, uint32_t path, ui
 
 static void add_share(struct share *sum, struct share share)
 {
-    sum->timed += share.timed;
+    sum->count += share.count;
     sum->total_ticks += share.total_ticks;
     sum->self_ticks += share.self_ticks;
     sum->min_ticks = LESSER(sum->min_ticks, share.min_ticks);
@@ -36,7 +36,8 @@ static void add_share(struct share *sum, struct share share)
 void seal_phases(struct sealer *sealer, const struct node_record *node, uint32_t path, const struct thread_copy *thread)
 {
     const struct tally *tally = &sealer->tally;
-    struct share rest = {tally->timed, (uint64_t)tally->total, tally->self, tally->latest_min, tally->latest_max};
+    struct share rest = {tally->timed + tally->untimed, (uint64_t)tally->total + tally->estimate.ticks,
+                         tally->self + tally->estimate.ticks, tally->latest_min, tally->latest_max};
     /* Pairs with the release in record_for(). */
     uint32_t next = atomic_load_explicit(&node->newest_phase, memory_order_acquire);
 
@@ -46,10 +47,10 @@ void seal_phases(struct sealer *sealer, const struct node_record *node, uint32_t
         if (!record)
             break;
 
-        struct share share = {peek(record->timed), peek(record->total_ticks), peek(record->self_ticks),
+        struct share share = {peek(record->count), peek(record->total_ticks), peek(record->self_ticks),
                               peek(record->min_ticks), peek(record->max_ticks)};
 
-        rest.timed = subtract_or_zero(rest.timed, share.timed);
+        rest.count = subtract_or_zero(rest.count, share.count);
         rest.total_ticks = subtract_or_zero(rest.total_ticks, share.total_ticks);
         rest.self_ticks = subtract_or_zero(rest.self_ticks, share.self_ticks);
         if (record->site == thread->phase_site)

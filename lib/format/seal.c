@@ -47,8 +47,8 @@ static void write_process(struct sealer *sealer)
     put_number(writer, identity->clock_source);
     put_number(writer, identity->clock_mode);
     put_number(writer, ticks_to_ns(FS_PER_NS, view->rate));
-    put_number(writer, view->ordered_cost_ps);
-    put_number(writer, view->fast_cost_ps);
+    put_number(writer, view->costs.ordered_ps);
+    put_number(writer, view->costs.fast_ps);
     put_number(writer, view->dropped);
     put_number(writer, view->control.paused);
     put_number(writer, LESSER(view->control.paused_ns, since_start(sealer, sealer->end_ns)));
@@ -59,6 +59,7 @@ static void write_process(struct sealer *sealer)
     put_number(writer, view->job_id);
     put_number(writer, view->clock_error_ns);
     put_number(writer, 0);
+    put_numbers(writer, (const uint64_t[]){view->costs.budget_ppm, view->costs.counted_ps, view->costs.sample_ps}, 3);
 }
 
 static void write_figures(struct sealer *sealer)

@@ -49,6 +49,10 @@ struct tally {
     uint64_t timed, untimed, missed, fast_runs, self, min, max, max_end;
     uint64_t latest_min, latest_max; /* since its thread last changed phase */
     uint128 total, squares, work;
+    struct estimate_copy {
+        uint64_t ticks, samples, wanted_ticks, excess_ticks, largest_ticks;
+        uint128 variance;
+    } estimate;
     uint64_t folded; /* how many spans its thread had finished when the last one here did */
     uint64_t octaves;
     uint64_t counts[TICK_OCTAVES][OCTAVE_BUCKETS];
@@ -121,6 +125,15 @@ struct sealed_node {
     } own, shared; /* the second went to the row of ended threads */
     uint64_t open_self_ns, open_until_ns;
 };
+
+/* estimate.c */
+
+/* What a sampled node's untimed runs took, and how far below and above that the truth may lie. */
+struct sealed_estimate {
+    uint64_t ns, below_ns, above_ns;
+};
+
+struct sealed_estimate estimate_of(const struct sealer *sealer, const struct tally *tally);
 
 /* bins.c */
 void seal_bins(struct sealer *sealer, const struct node_record *node, const struct sealed_node *sealed);

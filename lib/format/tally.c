@@ -112,6 +112,20 @@ static uint64_t read_histogram(struct tally *tally, const struct segment_view *v
     return spans;
 }
 
+/* The fence pairs with those in sample_start() and sample_take(). The count of untimed runs has been read. */
+static struct estimate_copy read_estimate(const struct estimate_sums *sums)
+{
+    uint64_t ticks = peek(sums->ticks);
+
+    load_fence();
+    return (struct estimate_copy){ticks,
+                                  peek(sums->samples),
+                                  peek(sums->wanted_ticks),
+                                  peek(sums->excess_ticks),
+                                  peek(sums->largest_ticks),
+                                  peek_wide(&sums->variance)};
+}
+
 void tally_read(struct tally *tally, struct segment_view *view, uint32_t ref, const struct node_record *node,
                 const struct thread_copy *thread)
 {
@@ -134,6 +148,7 @@ void tally_read(struct tally *tally, struct segment_view *view, uint32_t ref, co
     take_sums(tally, odd);
     view->damaged |= in_histogram != tally->timed && !view->changing && !view->partial && thread;
     tally->untimed = peek(node->untimed);
+    tally->estimate = read_estimate(&node->estimate);
     tally->missed = peek(node->missed);
     tally->work = peek_wide(&node->work);
     fast_runs += peek(node->in_fast_gear) ? tally->timed : 0;
@@ -145,6 +160,8 @@ void tally_subtract(struct tally *tally, const struct tally *baseline)
 #define SUBTRACT(field) (tally->field -= LESSER(tally->field, baseline->field))
     SUBTRACT(timed), SUBTRACT(untimed), SUBTRACT(missed), SUBTRACT(fast_runs), SUBTRACT(self);
     SUBTRACT(total), SUBTRACT(squares), SUBTRACT(work);
+    SUBTRACT(estimate.ticks), SUBTRACT(estimate.samples), SUBTRACT(estimate.wanted_ticks);
+    SUBTRACT(estimate.excess_ticks), SUBTRACT(estimate.variance);
     for (unsigned octave = 0; octave < TICK_OCTAVES; octave++)
         for (unsigned slot = 0; (tally->octaves & baseline->octaves) >> octave & 1 && slot < OCTAVE_BUCKETS; slot++)
             SUBTRACT(counts[octave][slot]);

@@ -4,6 +4,7 @@
 
 #include "os/compiler.h"
 
+#define PS_PER_NS UINT64_C(1000)
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)

@@ -99,6 +99,20 @@ static inline uint64_t narrow_or_max(uint128 value)
     return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
 }
 
+/* In integers, because liblapse does not link the maths library. */
+static inline uint64_t rounded_root(uint128 square)
+{
+    uint128 root = 0, bit = (uint128)1 << (square >> 64 ? 126 : (63 - __builtin_clzll((uint64_t)square | 1)) & ~1);
+
+    for (; bit; bit >>= 2) {
+        bool fits = square >= root + bit;
+
+        square -= fits ? root + bit : 0;
+        root = (root >> 1) + (fits ? bit : 0);
+    }
+    return narrow_or_max(root + (square > root));
+}
+
 static inline uint64_t double_bits(double value)
 {
     uint64_t bits;

@@ -36,7 +36,9 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
     sums->open += more->open;
     sums->work += more->work;
     sums->squares = LESSER(sums->squares, UINT128_MAX - more->squares) + more->squares;
-    adder->durations_ns += more->timed > 0 ? more->total_ns : 0;
+    adder->durations_ns += more->timed > 0 ? more->total_ns - more->estimate.ns : 0;
+    if (more->estimate.runs > 0)
+        estimate_add(&sums->estimate, &more->estimate);
 
     bool held_already = once && node->flags & NODE_RECURSIVE;
 
@@ -51,20 +53,6 @@ void adder_add(struct adder *adder, const struct profile_node *node, bool once)
     }
     adder->figures.async |= node->flags & NODE_ASYNC && (more->count > 0 || more->open > 0);
     add_histogram(adder, node->histogram);
-}
-
-/* In integers, because liblapse does not link the maths library. */
-static uint64_t rounded_root(uint128 square)
-{
-    uint128 root = 0, bit = (uint128)1 << (square >> 64 ? 126 : (63 - __builtin_clzll((uint64_t)square | 1)) & ~1);
-
-    for (; bit; bit >>= 2) {
-        bool fits = square >= root + bit;
-
-        square -= fits ? root + bit : 0;
-        root = (root >> 1) + (fits ? bit : 0);
-    }
-    return narrow_or_max(root + (square > root));
 }
 
 static uint64_t standard_deviation(uint128 squares, uint128 sum, uint64_t count)
@@ -107,8 +95,12 @@ struct figures adder_result(struct adder *adder)
     take_percentiles(adder);
     figures->shown_total_ns = sums->total_ns + sums->open_ns;
     figures->shown_self_ns = sums->self_ns + sums->open_self_ns;
+    figures->low_total_ns = sums->total_ns - LESSER(sums->total_ns, sums->estimate.below_ns);
+    figures->high_total_ns = sums->total_ns + sums->estimate.above_ns;
     if (sums->timed > 0) {
-        figures->mean_ns = narrow_or_max((adder->durations_ns + sums->timed / 2) / sums->timed);
+        uint128 runs = (uint128)sums->timed + sums->estimate.runs;
+
+        figures->mean_ns = narrow_or_max((adder->durations_ns + sums->estimate.ns + runs / 2) / runs);
         figures->stddev_ns = standard_deviation(sums->squares, adder->durations_ns, sums->timed);
     } else if (sums->count > 0) {
         figures->mean_ns = narrow_or_max((sums->total_ns + sums->count / 2) / sums->count);

@@ -8,6 +8,7 @@
 struct figures {
     struct sums sums;
     uint128 shown_total_ns, shown_self_ns; /* finished and open spans together */
+    uint128 low_total_ns, high_total_ns;   /* the 95% interval of a sampled total; else both are the total */
     uint64_t mean_ns, stddev_ns, p50_ns, p90_ns, p99_ns, p999_ns, p9999_ns;
     double work_per_second;
     bool async; /* some of its spans were */

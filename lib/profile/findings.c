@@ -229,7 +229,7 @@ static void find_tail(const struct finder *finder)
 /* Names the most frequent, since it costs the most. An async span may have been timed by other means. */
 static void find_too_small(const struct finder *finder)
 {
-    uint64_t cost_ns = finder->summary->cost_ns / GREATER(finder->summary->spans, 1);
+    uint64_t cost_ns = finder->summary->cost.ns / GREATER(finder->summary->spans, 1);
     struct finding smallest = {0};
 
     for (size_t index = 0; index < rows_count(finder->sites); index++) {

@@ -206,6 +206,7 @@ static void add_sums(struct sums *sums, const struct sums *more)
     ADD(count), ADD(timed), ADD(fast_runs), ADD(missed), ADD(open), ADD(work);
     ADD(total_ns), ADD(self_ns), ADD(squares), ADD(open_ns), ADD(open_self_ns);
 #undef ADD
+    estimate_add(&sums->estimate, &more->estimate);
 }
 
 /* No more than `most_ns` can have passed, however old a span was when its figures were reset. */
@@ -218,7 +219,9 @@ static struct sums subtract_sums(const struct sums *earlier, const struct sums *
 #define SUBTRACT(field) (sums.field -= LESSER(sums.field, earlier->field))
     SUBTRACT(count), SUBTRACT(timed), SUBTRACT(fast_runs), SUBTRACT(missed), SUBTRACT(work);
     SUBTRACT(total_ns), SUBTRACT(self_ns), SUBTRACT(squares);
+    SUBTRACT(estimate.runs), SUBTRACT(estimate.samples), SUBTRACT(estimate.ns);
 #undef SUBTRACT
+    sums.estimate.ns = LESSER(sums.estimate.ns, sums.total_ns);
     /* These wrap below zero for a span that began earlier and has ended, and come right when added to the totals. */
     sums.open_ns = LESSER(total_ns, most_ns) - sums.total_ns;
     sums.open_self_ns = LESSER(self_ns, most_ns) - sums.self_ns;
@@ -232,7 +235,7 @@ static void sharpen_range(struct sums *sums, const struct sums *earlier, const s
         sums->min_ns = sums->max_ns = 0;
         return;
     }
-    uint64_t mean_ns = narrow_or_max(sums->total_ns / sums->timed);
+    uint64_t mean_ns = narrow_or_max((sums->total_ns - sums->estimate.ns) / sums->timed);
 
     if (later->max_ns > earlier->max_ns && bucket_of(later->max_ns) <= bucket_of(sums->max_ns) + 2)
         sums->max_ns = later->max_ns;

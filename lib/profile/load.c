@@ -65,6 +65,11 @@ static void begin_snapshot(struct survey *survey, uint64_t id, struct cursor *re
     process->job_id = take_number(record);
     process->clock_error_ns = take_number(record);
     process->stands_for = take_number(record);
+    if (record->next < record->end) {
+        process->budget_ppm = take_small(record, WHOLE_PPM + 1);
+        process->counted_cost_ps = take_small(record, UINT32_MAX);
+        process->sample_cost_ps = take_small(record, UINT32_MAX);
+    }
     process->id = id;
     if (record->bad)
         return;

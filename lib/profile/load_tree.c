@@ -137,6 +137,22 @@ static void check_histogram(struct cursor *record)
     }
 }
 
+static struct skipped_runs take_estimate(struct cursor *record, const struct sums *sums)
+{
+    struct skipped_runs estimate = {0};
+
+    if (record->next == record->end)
+        return estimate;
+    estimate.runs = take_number(record);
+    estimate.samples = take_number(record);
+    estimate.ns = take_wide(record);
+    estimate.below_ns = take_wide(record);
+    estimate.above_ns = take_wide(record);
+    record->bad |= estimate.runs > sums->count - sums->timed || estimate.samples > sums->timed ||
+                   estimate.ns > sums->total_ns || estimate.below_ns > estimate.ns;
+    return estimate;
+}
+
 static void take_node(struct loader *loader, struct cursor *record, struct buffer *nodes)
 {
     struct profile_node node;
@@ -161,6 +177,7 @@ static void take_node(struct loader *loader, struct cursor *record, struct buffe
     sums->open_self_ns = take_wide(record);
     node.histogram = *record;
     check_histogram(record);
+    sums->estimate = take_estimate(record, sums);
     record->bad |= sums->fast_runs > sums->timed || sums->timed > sums->count || sums->min_ns > sums->max_ns;
     if (!record->bad)
         buffer_append(nodes, &node, sizeof node);

@@ -37,6 +37,7 @@ struct profile_process {
     const char *switched;         /* the patterns that turned sites off or on, for display */
     size_t first_ring, ring_count, first_thread, thread_count;
     uint32_t ordered_cost_ps, fast_cost_ps;
+    uint32_t budget_ppm, counted_cost_ps, sample_cost_ps; /* all 0 without a budget */
     const char *program;
     enum clock_source clock_source;
     enum clock_mode clock_mode;
@@ -77,12 +78,25 @@ struct profile_thread {
     uint32_t latest_ring; /* or NO_INDEX */
 };
 
+/* The runs that sampling counted and did not time. Their time is part of the total and of the self time. */
+struct skipped_runs {
+    uint64_t runs, samples;
+    uint128 ns, below_ns, above_ns; /* the truth lies between the first less the second and plus the third */
+};
+
+static inline void estimate_add(struct skipped_runs *sum, const struct skipped_runs *more)
+{
+    *sum = (struct skipped_runs){sum->runs + more->runs, sum->samples + more->samples, sum->ns + more->ns,
+                                 sum->below_ns + more->below_ns, sum->above_ns + more->above_ns};
+}
+
 /* Figures that add up exactly. */
 struct sums {
     uint64_t count, timed, fast_runs, missed, open;
     uint64_t min_ns, max_ns;
     uint64_t max_unix_ns; /* when the longest ended */
     uint128 total_ns, self_ns, squares, work, open_ns, open_self_ns;
+    struct skipped_runs estimate;
 };
 
 struct profile_node {

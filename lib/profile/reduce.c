@@ -68,7 +68,14 @@ static void write_process(struct reducer *reducer)
     const uint64_t before[] = {sum->clock_source,    sum->clock_mode,   sum->tick_fs,
                                sum->ordered_cost_ps, sum->fast_cost_ps, sum->dropped,
                                sum->paused,          sum->paused_ns,    sum->reset_ns};
-    const uint64_t after[] = {0, sum->ranks, sum->job_id, sum->clock_error_ns, sum->stands_for};
+    const uint64_t after[] = {0,
+                              sum->ranks,
+                              sum->job_id,
+                              sum->clock_error_ns,
+                              sum->stands_for,
+                              sum->budget_ppm,
+                              sum->counted_cost_ps,
+                              sum->sample_cost_ps};
 
     put_numbers(writer, before, COUNT_OF(before));
     put_text(writer, sum->switched);
@@ -134,6 +141,15 @@ static void put_histogram(struct writer *writer, const struct adder *adder)
     }
 }
 
+static void put_estimate(struct writer *writer, const struct skipped_runs *estimate)
+{
+    const uint128 numbers[ESTIMATE_FIELDS] = {estimate->runs, estimate->samples, estimate->ns, estimate->below_ns,
+                                              estimate->above_ns};
+
+    for (size_t field = 0; field < ESTIMATE_FIELDS && estimate->runs > 0; field++)
+        put_number(writer, numbers[field]);
+}
+
 static void write_nodes(struct reducer *reducer, const struct buffer *all, enum chunk_type type)
 {
     const struct profile_node *nodes = BUFFER_ITEMS(all, struct profile_node);
@@ -169,6 +185,7 @@ static void write_nodes(struct reducer *reducer, const struct buffer *all, enum 
         for (size_t field = 0; field < COUNT_OF(numbers); field++)
             put_number(writer, numbers[field]);
         put_histogram(writer, &reducer->adder);
+        put_estimate(writer, &sums->estimate);
         adder_result(&reducer->adder);
     }
 }

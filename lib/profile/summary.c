@@ -2,8 +2,6 @@
 
 #include "profile/trace.h"
 
-#define PS_PER_NS 1000
-
 static const struct profile_run *run_of(const struct profile *profile, const struct profile_process *process)
 {
     uint32_t index = map_get(&profile->run_ids, process->run_id);
@@ -175,8 +173,6 @@ static struct thread_summary mean_rank(const struct profile *profile)
 
 int summarise(struct summary *summary, const struct profile *profile)
 {
-    uint128 cost_ps = 0;
-
     *summary = (struct summary){.life = {.host = "", .command = ""}, .lead_thread = NO_INDEX, .complete = true};
     summary->ranks = PROFILE_COUNT(profile, ranks, rank);
     for (size_t index = 0; index < PROFILE_COUNT(profile, images, image); index++)
@@ -186,19 +182,15 @@ int summarise(struct summary *summary, const struct profile *profile)
         choose_lead(summary, profile, index);
     }
     for (size_t index = 0; index < PROFILE_COUNT(profile, nodes, node); index++) {
-        const struct profile_node *node = &PROFILE_ITEMS(profile, nodes, node)[index];
-        const struct profile_process *process =
-            profile_process_at(profile, profile_thread_at(profile, node->thread)->process);
-        uint64_t spans = node->sums.count + node->sums.open;
+        const struct sums *sums = &PROFILE_ITEMS(profile, nodes, node)[index].sums;
 
-        summary->spans += spans;
-        summary->missed += node->sums.missed;
-        summary->fast_spans += node->sums.fast_runs;
-        cost_ps += (uint128)node->sums.fast_runs * process->fast_cost_ps +
-                   (uint128)(spans - node->sums.fast_runs) * process->ordered_cost_ps;
+        summary->spans += sums->count + sums->open;
+        summary->missed += sums->missed;
+        summary->fast_spans += sums->fast_runs;
+        summary->estimated_spans += sums->estimate.runs;
     }
     summarise_kept(summary, profile);
-    summary->cost_ns = narrow_or_max(cost_ps / PS_PER_NS);
+    summary->cost = cost_of(profile);
 
     int error = summarise_lives(summary, profile);
 

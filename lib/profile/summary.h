@@ -2,6 +2,7 @@
 #ifndef LAPSE_PROFILE_SUMMARY_H
 #define LAPSE_PROFILE_SUMMARY_H
 
+#include "profile/cost.h"
 #include "profile/figures.h"
 
 struct thread_summary {
@@ -18,11 +19,11 @@ struct summary {
     uint64_t clock_error_ns;
     uint64_t lost_processes, running_processes;
     uint32_t snapshot_flags; /* of any process */
-    uint64_t dropped, spans, fast_spans, missed;
+    uint64_t dropped, spans, fast_spans, estimated_spans, missed;
     uint64_t kept, kept_lost, kept_gaps; /* kept spans, marks and gauges: in the profile, and not */
     bool paused;                         /* any process is */
     uint64_t paused_ns, reset_unix_ns;   /* the most and the latest of any process; 0 for never */
-    uint64_t cost_ns;                    /* each span at the cost that its process measured for one */
+    struct cost cost;
     uint32_t lead_thread; /* whose time outside any span stands for the run; NO_INDEX if no thread has spans */
     bool lead_is_main;
     struct thread_summary lead;

@@ -2,6 +2,7 @@
 
 #include "record/deadline.h"
 #include "record/events.h"
+#include "record/node.h"
 #include "record/phase.h"
 #include "segment/bins.h"
 
@@ -74,8 +75,8 @@ static void close_node(struct thread *thread, struct node *node, struct closing 
                        uint64_t until_ticks)
 {
     struct node_record *figures = node->record;
-    uint64_t timed = own(figures->timed), count = timed + own(figures->untimed);
-    uint64_t finished_ticks = (own(figures->odd_self) - timed) / 2, was_last = own(figures->last_edge);
+    uint64_t count = own(figures->timed) + own(figures->untimed);
+    uint64_t finished_ticks = node_self_ticks(node), was_last = own(figures->last_edge);
     /* A node that is at work in one bin only needs no row. */
     struct bin_record *row =
         was_last > 0 || closing.first < closing.last || open_ticks > 0 ? row_of(thread, node) : NULL;

@@ -4,14 +4,16 @@
 
 #include "record/thread.h"
 
-/* Puts a new node in the gear that the user forced, else in ordered gear. */
-void gear_start(struct node *node);
+/* Puts a node in the gear that the user forced, else in ordered gear. */
+void gear_start(struct thread *thread, struct node *node);
 
-/* Called at the end of each window of runs. */
-void gear_consider(struct thread *thread, struct node *node, uint64_t now_ticks);
+/* Called as an ordered node begins with its countdown run out. It ends one window of runs and starts the next. */
+void gear_consider(struct thread *thread, struct node *node);
 
-/* Returns the thread's fast nodes to ordered gear, where they must earn the fast one again. Fast readings cannot show
- * that a span has begun to wait for memory, so it takes ordered ones to notice. */
-void gear_shift_all_down(struct thread *thread);
+void gear_shift_down(struct node *node);
+
+/* Returns fast nodes to ordered gear, where they must earn the fast one again. Fast readings cannot show that a span
+ * has begun to wait for memory, so it takes ordered ones to notice. `elapsed_ticks` is since the last review. */
+void gear_review(struct thread *thread, uint64_t elapsed_ticks);
 
 #endif

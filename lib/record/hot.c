@@ -38,7 +38,7 @@ ALWAYS_INLINE bool fold_previous(struct thread *thread)
     _Atomic uint32_t *octave = node->octaves[bucket.octave];
     struct node_record *figures = node->record;
 
-    if (unlikely(!octave || own(figures->timed) % GEAR_WINDOW_RUNS == GEAR_WINDOW_RUNS - 1))
+    if (unlikely(!octave))
         return false;
     step_fold(thread, figures, &octave[bucket.slot], ticks);
     return true;
@@ -80,6 +80,30 @@ ALWAYS_INLINE void leave_after_finish(struct thread *thread, uint64_t now)
         leave(thread);
 }
 
+ALWAYS_INLINE lapse_scope begin_counted(struct thread *thread, struct node *node, struct lapse_site *site, bool scoped)
+{
+    if (unlikely(node->watch_ticks == 0))
+        return stack_begin(site, scoped, thread);
+
+    lapse_scope token = scoped ? step_make_token(thread, site->id) : 0;
+
+    step_open_counted(thread, thread->top + 1, node, token);
+    leave(thread);
+    return token;
+}
+
+ALWAYS_INLINE void end_untimed(struct thread *thread, lapse_scope token)
+{
+    struct frame *top = thread->top;
+
+    if (unlikely(top->token != TOKEN_UNTIMED || top->counted_token != token)) {
+        stack_end(token, thread);
+        return;
+    }
+    step_finish_counted(thread, top);
+    leave(thread);
+}
+
 ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
 {
     struct thread *thread = current_thread;
@@ -93,8 +117,16 @@ ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped)
     if (unlikely(!node))
         return stack_begin(site, scoped, thread);
 
+    if (unlikely(!node->fast)) {
+        if (unlikely(node->countdown == 0))
+            return stack_begin(site, scoped, thread);
+        if (node->sampled)
+            return begin_counted(thread, node, site, scoped);
+        node->countdown--;
+        counter_fence();
+    }
     /* What follows does not wait for the reading, so it overlaps it and adds nothing to the span. */
-    uint64_t now = step_read_counter(node->fast);
+    uint64_t now = counter_read();
 
     if (unlikely(now >= node->watch_ticks))
         return stack_begin(site, scoped, thread);
@@ -131,7 +163,7 @@ static HOT void hot_end(lapse_scope token)
         return;
     }
     if (unlikely(thread->top->token != token)) {
-        stack_end(token, thread);
+        end_untimed(thread, token);
         return;
     }
     uint64_t now = step_read_counter(thread->top->node->fast);
@@ -140,6 +172,30 @@ static HOT void hot_end(lapse_scope token)
         leave_after_finish(thread, now);
     else
         stack_end_at(now, thread);
+}
+
+/* LAPSE_NEXT where the span that ends or the one that begins is in sampled gear. */
+static HOT NEVER_INLINE void next_with_sampling(struct thread *thread, struct lapse_site *site)
+{
+    struct frame *top = thread->top;
+    bool counted = step_is_counted(top);
+    struct node *node = counted || top->token != TOKEN_UNTIMED ? step_find_child(thread, top[-1].node, site) : NULL;
+    lapse_scope token = counted ? top->counted_token : top->token;
+
+    if (!node || (!node->fast && node->countdown == 0) || node->watch_ticks != UINT64_MAX ||
+        (!counted && (top->node->kept || !finish_top(thread, step_read_counter(top->node->fast))))) {
+        stack_next(site, thread);
+        return;
+    }
+    if (counted)
+        step_finish_counted(thread, top);
+    if (node->sampled) {
+        step_open_counted(thread, top, node, token);
+    } else {
+        node->countdown--;
+        step_open(thread, top, node, token, step_read_counter(node->fast));
+    }
+    leave(thread);
 }
 
 static HOT void hot_next(struct lapse_site *site)
@@ -151,13 +207,26 @@ static HOT void hot_next(struct lapse_site *site)
         return;
     }
     struct frame *top = thread->top;
-    struct node *node = likely(top->token != TOKEN_UNTIMED) ? step_find_child(thread, top[-1].node, site) : NULL;
+
+    if (unlikely(top->token == TOKEN_UNTIMED)) {
+        next_with_sampling(thread, site);
+        return;
+    }
+    struct node *node = step_find_child(thread, top[-1].node, site);
 
     if (unlikely(!node)) {
         stack_next(site, thread);
         return;
     }
-    uint64_t now = step_read_counter(node->fast & top->node->fast);
+    if (unlikely(!(node->fast & top->node->fast))) {
+        if (unlikely(node->sampled || (!node->fast && node->countdown == 0))) {
+            next_with_sampling(thread, site);
+            return;
+        }
+        node->countdown--;
+        counter_fence();
+    }
+    uint64_t now = counter_read();
 
     if (unlikely(now >= node->watch_ticks || !finish_top(thread, now))) {
         stack_next(site, thread);
@@ -175,7 +244,7 @@ static HOT void hot_work(uint64_t amount)
         stack_add_work(amount);
         return;
     }
-    bool timed = thread->top->token != TOKEN_UNTIMED;
+    bool timed = thread->top->token != TOKEN_UNTIMED || step_is_counted(thread->top);
 
     if (likely(timed))
         owner_add_wide(&thread->top->node->record->work, amount);

@@ -1,11 +1,13 @@
 #include "record/node.h"
 
+#include "record/budget.h"
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
 #include "record/phase.h"
 #include "record/publish.h"
 #include "record/realtime.h"
+#include "record/sample.h"
 #include "record/steps.h"
 #include "segment/control.h"
 
@@ -62,6 +64,13 @@ static uint64_t tightest_deadline_ns(const struct lapse_path *path)
     return tightest_ns;
 }
 
+void node_set_alarm(struct node *node)
+{
+    uint64_t ticks = LESSER(LESSER(node->deadline_ticks, node->long_ticks), LONGEST_QUICK_TICKS);
+
+    node->alarm_ticks = node->tagged || node->sampled ? 0 : ticks;
+}
+
 static void apply_rules(struct thread *thread, struct node *node)
 {
     const struct lapse_site *site = node->path->site;
@@ -74,7 +83,9 @@ static void apply_rules(struct thread *thread, struct node *node)
     node->deadline_ticks = ticks_or_never(node, peek(site->deadline_ns));
     node->long_ticks =
         above_ticks == UINT64_MAX || !recorder_settings.misses ? UINT64_MAX : above_ticks / LONG_SPAN_PARTS;
-    node->alarm_ticks = node->tagged ? 0 : LESSER(LESSER(node->deadline_ticks, node->long_ticks), LONGEST_QUICK_TICKS);
+    node_set_alarm(node);
+    if (!sample_is_allowed(node))
+        sample_stop(thread, node);
     deadline_arrange(thread, node);
 }
 
@@ -121,7 +132,7 @@ static bool is_on_stack(const struct thread *thread, uint32_t below_depth, const
 
 struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_site *site)
 {
-    const struct node *parent = thread->stack[depth - 1].node;
+    struct node *parent = thread->stack[depth - 1].node;
     struct node *node = step_find_child(thread, parent, site);
 
     node = node ? node : index_find(&thread->index, parent, key_while_off(site), parent->link.salt + site->id);
@@ -132,6 +143,7 @@ struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_s
 
     if (!path)
         return NULL;
+    sample_forbid(thread, parent);
 
     /* An overflow node is filed under its path, so that all the sites it stands for share it and its memory. */
     struct link link = {.owner = parent, .key = site, .hash = parent->link.salt + site->id};
@@ -145,7 +157,7 @@ struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_s
     }
     node = add_node(thread, link, path, depth, is_on_stack(thread, depth, path->site) ? NODE_RECURSIVE : 0);
     if (node) {
-        gear_start(node);
+        gear_start(thread, node);
         thread_refresh_system_name(thread->record);
     }
     return node;
@@ -161,6 +173,7 @@ struct node *node_for_context(struct thread *thread, const struct lapse_path *pa
     struct link link = link_for_path(thread_top_node(thread), path);
     struct node *node = index_find(&thread->index, link.owner, link.key, link.hash);
 
+    sample_forbid(thread, thread_top_node(thread));
     return node ? node : add_node(thread, link, path, thread_depth(thread) + 1, NODE_CONTEXT);
 }
 
@@ -227,7 +240,7 @@ static _Atomic uint32_t *need_octave(struct thread *thread, struct node *node, u
     return record->counts;
 }
 
-/* Run every CARRY_INTERVAL spans, this keeps each count below 2^32. */
+/* Run every CARRY_INTERVAL spans, or little more, this keeps each count below 2^32. */
 static void carry_counts(struct thread *thread, struct node *node)
 {
     for (unsigned octave = 0; octave < TICK_OCTAVES; octave++) {
@@ -245,6 +258,17 @@ static void carry_counts(struct thread *thread, struct node *node)
     }
 }
 
+void nodes_carry_if_due(struct thread *thread)
+{
+    uint64_t spans = POSITION_FINISHED(own(thread->record->position));
+
+    if (spans - thread->carried_spans < CARRY_INTERVAL)
+        return;
+    thread->carried_spans = spans;
+    for (struct node *node = thread->newest_node; node; node = node->older)
+        carry_counts(thread, node);
+}
+
 void node_fold_latest(struct thread *thread)
 {
     struct node *node = thread->unfolded;
@@ -253,7 +277,7 @@ void node_fold_latest(struct thread *thread)
         return;
 
     struct node_record *figures = node->record;
-    uint64_t ticks = thread->unfolded_ticks, timed = own(figures->timed) + 1;
+    uint64_t ticks = thread->unfolded_ticks;
     struct tick_bucket bucket = tick_bucket_of(ticks);
     _Atomic uint32_t *counts = need_octave(thread, node, (unsigned)bucket.octave);
 
@@ -264,10 +288,7 @@ void node_fold_latest(struct thread *thread)
     /* Only spans that overlap each other can sum to more than a word. */
     if (own(figures->odd_total) <= 2 * ticks)
         owner_add(figures->odd_total_high, 1);
-    if (timed % CARRY_INTERVAL == 0)
-        carry_counts(thread, node);
-    if (timed % GEAR_WINDOW_RUNS == 0 && !(node->flags & (NODE_ASYNC | NODE_PERIOD)))
-        gear_consider(thread, node, own(step_latest(thread->record, own(thread->record->position))->end_ticks));
+    nodes_carry_if_due(thread);
 }
 
 static void copy_figures(struct node_record *to, const struct node_record *from)
@@ -275,6 +296,8 @@ static void copy_figures(struct node_record *to, const struct node_record *from)
 #define COPY(field) poke(to->field, own(from->field))
     COPY(timed), COPY(untimed), COPY(missed), COPY(fast_runs), COPY(in_fast_gear), COPY(work.low), COPY(work.high);
     COPY(odd_total), COPY(odd_total_high), COPY(odd_self), COPY(odd_squares.low), COPY(odd_squares.high);
+    COPY(estimate.ticks), COPY(estimate.samples), COPY(estimate.excess_ticks), COPY(estimate.largest_ticks);
+    COPY(estimate.wanted_ticks), COPY(estimate.variance.low), COPY(estimate.variance.high);
 #undef COPY
 }
 
@@ -319,6 +342,7 @@ static bool set_baseline(struct thread *thread, struct node *node)
             poke(copy[slot], peek(counts[slot]));
     }
     copy_figures(to, from);
+    sample_forget(node);
     node_restart_extremes(node);
     poke(to->min_ticks, LESSER(peek(to->min_ticks), peek(from->earlier_min_ticks)));
     if (peek(from->earlier_max_ticks) > peek(to->max_ticks)) {
@@ -346,11 +370,13 @@ static void clear(struct node *node)
 {
     struct node_record empty = {.in_fast_gear = own(node->record->in_fast_gear)};
 
+    budget_rebase(node);
     copy_figures(node->record, &empty);
     forget_extremes(node);
     phase_clear_node(node);
     poke(node->record->last_edge, 0);
-    node->window_start_ticks = 0;
+    node->window = (struct gear_window){0};
+    sample_forget(node);
     for (unsigned octave = 0; octave < 2 * TICK_OCTAVES; octave++) {
         _Atomic uint32_t *counts = known_octave(node, octave);
 

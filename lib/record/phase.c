@@ -95,9 +95,9 @@ static struct phase_record *record_for(struct thread *thread, struct node *node)
 static void settle(struct thread *thread, struct node *node)
 {
     struct node_record *figures = node->record;
-    uint64_t timed = own(figures->timed), total = (own(figures->odd_total) - timed) / 2,
-             self = (own(figures->odd_self) - timed) / 2;
-    struct phase_record *record = timed != node->phased.timed ? record_for(thread, node) : NULL;
+    uint64_t count = own(figures->timed) + own(figures->untimed), self = node_self_ticks(node);
+    uint64_t total = (own(figures->odd_total) - own(figures->timed)) / 2 + own(figures->estimate.ticks);
+    struct phase_record *record = count != node->phased.count ? record_for(thread, node) : NULL;
 
     if (!record)
         return;
@@ -105,8 +105,8 @@ static void settle(struct thread *thread, struct node *node)
     poke(record->max_ticks, GREATER(own(record->max_ticks), own(figures->max_ticks)));
     owner_add(record->total_ticks, total - node->phased.total_ticks);
     owner_add(record->self_ticks, self - node->phased.self_ticks);
-    owner_add(record->timed, timed - node->phased.timed);
-    node->phased = (struct phased){timed, total, self};
+    owner_add(record->count, count - node->phased.count);
+    node->phased = (struct phased){count, total, self};
     node_restart_extremes(node);
 }
 
@@ -144,7 +144,7 @@ void phase_clear_node(struct node *node)
 {
     node->phased = (struct phased){0};
     for (struct phase_share *share = node->shares; share; share = share->older) {
-        poke(share->record->timed, 0);
+        poke(share->record->count, 0);
         poke(share->record->total_ticks, 0);
         poke(share->record->self_ticks, 0);
         poke(share->record->min_ticks, UINT64_MAX);

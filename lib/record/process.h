@@ -13,7 +13,8 @@ struct recorder_settings {
     bool started_late; /* spans may have been open, so an end without a begin is no mistake */
     bool paused, keep_all;
     uint32_t rank_after;
-    uint32_t misses; /* how many the flight recorder keeps */
+    uint32_t budget_ppm; /* of each thread's time; 0 for none */
+    uint32_t misses;     /* how many the flight recorder keeps */
     uint64_t trace_bytes, realtime_bytes, checkpoint_ns;
     char deadlines[LIST_BYTES], keep[LIST_BYTES];
     void (*tend_helper)(void); /* called when a thread comes or goes, and at the first kept span */
@@ -33,6 +34,7 @@ struct process {
     _Atomic uint64_t noticed_epoch, serials;
     _Atomic uint32_t triggers, trace_pages;
     _Atomic bool calibrated, reserve_spent;
+    struct span_costs costs; /* the segment has a copy */
     struct segment segment;
     struct {
         _Atomic(struct thread_record *) record;

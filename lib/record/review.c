@@ -1,10 +1,12 @@
 #include "record/review.h"
 
 #include "record/bins.h"
+#include "record/budget.h"
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/gear.h"
 #include "record/keep.h"
+#include "record/node.h"
 #include "record/realtime.h"
 #include "record/steering.h"
 
@@ -110,10 +112,12 @@ uint64_t review_if_due(struct thread *thread, uint64_t now_ticks)
     } else {
         refine_rate(thread, now);
     }
+    budget_plan(thread, now_ticks);
+    gear_review(thread, now_ticks - thread->reviewed_ticks);
     keep_pair(thread, now);
     thread->reviewed_ticks = now_ticks; /* other spans may end on this same reading */
     bins_set_alarm(thread);
-    gear_shift_all_down(thread);
+    nodes_carry_if_due(thread);
     realtime_check(thread);
     steering_check(thread);
     if (thread->reviews < NAMING_REVIEWS) {

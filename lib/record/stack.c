@@ -5,9 +5,11 @@
 #include "record/deadline.h"
 #include "record/events.h"
 #include "record/flight.h"
+#include "record/gear.h"
 #include "record/keep.h"
 #include "record/node.h"
 #include "record/review.h"
+#include "record/sample.h"
 #include "record/steering.h"
 #include "record/steps.h"
 
@@ -18,7 +20,11 @@ static bool is_timed(const struct thread *thread, uint32_t depth)
 
 static lapse_scope token_at(const struct thread *thread, uint32_t depth)
 {
-    return is_timed(thread, depth) ? thread->stack[depth].token : thread->extra[depth].untimed_token;
+    const struct frame *frame = &thread->stack[depth];
+
+    if (is_timed(thread, depth))
+        return frame->token;
+    return step_is_counted(frame) ? frame->counted_token : thread->extra[depth].untimed_token;
 }
 
 static bool top_is_overflow(const struct thread *thread)
@@ -36,6 +42,7 @@ static void push(struct thread *thread, struct node *node, lapse_scope token, ui
 static void push_untimed(struct thread *thread, struct node *node, lapse_scope token)
 {
     thread->extra[thread_depth(thread) + 1].untimed_token = token;
+    thread->top[1].counted_token = TOKEN_UNTIMED;
     push(thread, node, TOKEN_UNTIMED, 0);
 }
 
@@ -49,7 +56,14 @@ static void open_span(struct thread *thread, struct node *node, lapse_scope toke
     }
     if (!node->in_bin)
         bins_list_node(thread, node);
-    now_ticks = now_ticks ? now_ticks : step_read_clock(thread, node->fast);
+    if (node->sampled && !sample_is_due(node)) {
+        step_open_counted(thread, thread->top + 1, node, token);
+        return;
+    }
+    if (!node->sampled && !node->fast && node->countdown-- == 0)
+        gear_consider(thread, node);
+    /* A sample stands for runs that had no slow path before them. */
+    now_ticks = now_ticks && !node->sampled ? now_ticks : step_read_clock(thread, node->fast);
     push(thread, node, token,
          now_ticks >= node->watch_ticks ? deadline_watch_start(thread, node, now_ticks) : now_ticks);
 }
@@ -63,14 +77,12 @@ static bool push_context(struct thread *thread, const struct lapse_path *path, l
     return node != NULL;
 }
 
-/* Removes the top frame without timing it. What its children took is still not the parent's own time. */
 static void discard_top(struct thread *thread)
 {
-    struct open_span *open = thread->top->open;
-
-    thread->top--;
-    owner_add(thread->record->position, UINT64_MAX);
-    owner_add(open[-1].child_ticks, peek(open->child_ticks));
+    if (step_is_counted(thread->top))
+        step_finish_counted(thread, thread->top);
+    else
+        step_discard(thread, thread->top);
 }
 
 static void log_top(struct thread *thread, uint64_t now_ticks)
@@ -84,8 +96,13 @@ static void log_top(struct thread *thread, uint64_t now_ticks)
         events_note(thread, NOTE_CLOCK_JUMP, NULL);
         ticks = 0;
     }
+    /* The runs that a sample stands for read no clock. */
+    if (sample_is_due(node))
+        ticks = subtract_or_zero(ticks, peek(this_process->costs.empty_sample_ticks));
     ticks = GREATER(ticks, LESSER(child_ticks, LONGEST_TICKS));
     step_finish(thread, thread->top, now_ticks, ticks, subtract_or_zero(ticks, child_ticks));
+    if (sample_is_due(node))
+        sample_take(thread, node, ticks, now_ticks);
     if (ticks > LONGEST_QUICK_TICKS)
         node_fold_latest(thread);
     if (ticks > node->deadline_ticks)
@@ -130,7 +147,7 @@ static lapse_scope open_excess(struct thread *thread)
     return ++thread->excess_depth << SITE_ID_BITS | TOKEN_EXCESS;
 }
 
-static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool scoped)
+static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool scoped, bool always_timed)
 {
     bool has_room = thread->excess_depth == 0 && !top_is_overflow(thread);
     struct node *node = has_room ? node_for_site(thread, thread_depth(thread) + 1, site) : NULL;
@@ -141,6 +158,8 @@ static lapse_scope begin(struct thread *thread, struct lapse_site *site, bool sc
     }
     lapse_scope token = scoped ? step_make_token(thread, node->path->site->id) : 0;
 
+    if (always_timed)
+        sample_forbid(thread, node);
     open_span(thread, node, token, 0);
     return token;
 }
@@ -160,7 +179,21 @@ lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *ent
     if (!thread)
         return 0;
 
-    lapse_scope token = begin(thread, site, scoped);
+    lapse_scope token = begin(thread, site, scoped, false);
+
+    thread_leave(thread);
+    return token;
+}
+
+lapse_scope stack_begin_timed(struct lapse_site *site)
+{
+    KEEP_ERRNO;
+    struct thread *thread = thread_enter_or_drop();
+
+    if (!thread)
+        return 0;
+
+    lapse_scope token = begin(thread, site, true, true);
 
     thread_leave(thread);
     return token;
@@ -194,7 +227,7 @@ void stack_next(struct lapse_site *site, struct thread *entered)
     else if (depth > 0 && TOKEN_SITE(token_at(thread, depth)) != TOKEN_CONTEXT)
         replace_top(thread, site);
     else
-        begin(thread, site, false);
+        begin(thread, site, false, false);
     thread_leave(thread);
 }
 
@@ -339,7 +372,7 @@ void stack_add_work(uint64_t amount)
         return;
 
     struct node *node = thread_top_node(thread);
-    bool timed = is_timed(thread, thread_depth(thread));
+    bool timed = is_timed(thread, thread_depth(thread)) || step_is_counted(thread->top);
     bool skipped = !timed && (thread->paused || (node->path && !(node->flags & NODE_CONTEXT)));
 
     /* Under a context, the work belongs to the span that another thread is timing. */

@@ -7,6 +7,10 @@
 #include "record/thread.h"
 
 lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *entered);
+
+/* Begins a scope that is never sampled. */
+lapse_scope stack_begin_timed(struct lapse_site *site);
+
 void stack_next(struct lapse_site *site, struct thread *entered);
 void stack_end(lapse_scope token, struct thread *entered);
 

@@ -6,9 +6,6 @@
 #include "os/counter.h"
 #include "record/thread.h"
 
-/* A node's gear is reconsidered after this many runs. */
-#define GEAR_WINDOW_RUNS 256U
-
 ALWAYS_INLINE uint64_t step_read_counter(bool fast)
 {
     if (unlikely(!fast))
@@ -46,6 +43,36 @@ ALWAYS_INLINE void step_open(struct thread *thread, struct frame *frame, struct 
     poke(open->child_ticks, 0);
     store_fence();
     owner_add(thread->record->position, 1);
+}
+
+/* Opens a frame for a run that sampling counts and does not time. */
+ALWAYS_INLINE void step_open_counted(struct thread *thread, struct frame *frame, struct node *node, lapse_scope token)
+{
+    node->countdown--;
+    frame->counted_token = token;
+    step_open(thread, frame, node, TOKEN_UNTIMED, 0);
+}
+
+ALWAYS_INLINE bool step_is_counted(const struct frame *frame)
+{
+    return frame->token == TOKEN_UNTIMED && frame->counted_token != TOKEN_UNTIMED;
+}
+
+/* Removes `top`, the top frame, without timing it. What its children took is still not the parent's own time. */
+ALWAYS_INLINE void step_discard(struct thread *thread, struct frame *top)
+{
+    struct open_span *open = top->open;
+
+    thread->top = top - 1;
+    owner_add(thread->record->position, UINT64_MAX);
+    if (unlikely(own(open->child_ticks)))
+        owner_add(open[-1].child_ticks, own(open->child_ticks));
+}
+
+ALWAYS_INLINE void step_finish_counted(struct thread *thread, struct frame *top)
+{
+    owner_add(top->node->record->untimed, 1);
+    step_discard(thread, top);
 }
 
 ALWAYS_INLINE struct finished_span *step_latest(struct thread_record *record, uint64_t position)

@@ -214,7 +214,7 @@ void teams_close_all(void)
 
 lapse_team_span team_begin(lapse_team *team, uint32_t member, uint64_t run, struct lapse_site *site)
 {
-    struct handle handle = {team, stack_begin(site, true, NULL), run, member};
+    struct handle handle = {team, stack_begin_timed(site), run, member};
     lapse_team_span span;
 
     memcpy(&span, &handle, sizeof span);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "record/budget.h"
 #include "record/calibrate.h"
 #include "record/node.h"
 #include "record/review.h"
@@ -115,7 +116,7 @@ static struct thread *make_thread(void)
     thread->on_system_clock = this_process->segment.identity.clock_source == CLOCK_SOURCE_SYSTEM;
     thread->async_owner.link.salt = salt_of(UINT32_MAX);
     thread->top = thread->stack;
-    *thread->top = (struct frame){.node = &thread->root, .token = TOKEN_UNTIMED};
+    *thread->top = (struct frame){.node = &thread->root, .token = TOKEN_UNTIMED, .counted_token = TOKEN_UNTIMED};
     for (size_t depth = 0; depth < STACK_FRAMES; depth++)
         thread->stack[depth].open = &thread->record->stack[depth];
     thread->record->number = thread->number;
@@ -183,6 +184,7 @@ static NEVER_INLINE struct thread *attach(struct thread *inherited)
     current_thread = thread ? thread : inherited;
     if (thread) {
         calibrate_once(thread);
+        budget_start(thread);
         if (inherited != &no_thread)
             stack_inherit(thread, inherited);
         steering_catch_up(thread);

@@ -11,7 +11,12 @@
 #define ENDED_THREAD_ROWS 256U
 
 struct phased {
-    uint64_t timed, total_ticks, self_ticks;
+    uint64_t count, total_ticks, self_ticks;
+};
+
+/* Where a node and its thread stood as a window of its runs began. The start is 0 for no window. */
+struct gear_window {
+    uint64_t start_ticks, runs, self_ticks, thread_spans;
 };
 
 /* A path as one thread reaches it. Its link's owner is the node below it on the stack, and its key is the site; or
@@ -22,20 +27,24 @@ struct node {
     uint64_t alarm_ticks; /* a longer span takes the slow path */
     uint64_t watch_ticks; /* so does a begin from this time on */
     uint32_t ref;
-    bool fast, kept;
-    bool off; /* its key is then changed, so that the hot path does not find it */
+    bool fast, kept, sampled;
+    uint8_t countdown; /* unless it is fast, the runs until the next window or sample, which takes the slow path */
     const struct lapse_path *path;
     _Atomic uint32_t *octaves[TICK_OCTAVES];
     _Atomic uint32_t **carries;
     struct node *older, *next_fast, *baseline;
     struct watch *watch;
     uint64_t long_ticks; /* a longer span matters to a deadline above it */
-    uint64_t deadline_ticks, window_start_ticks, window_self_ticks;
+    uint64_t deadline_ticks;
+    struct gear_window window;
+    struct sampler *sampler;
     struct bin_record *bins;
     struct node *next_in_bin, *next_in_phase; /* on the thread's lists of the nodes that have run in each */
     struct phase_share *shares;
     struct phased phased; /* how much of its figures those hold */
-    bool in_bin, stays_in_bin, in_phase;
+    bool in_bin, stays_in_bin, in_phase, in_fast_list;
+    bool off;          /* its key is then changed, so that the hot path does not find it */
+    bool always_timed; /* it has had a child, or been a team's */
     uint32_t flags, newest_octave;
     bool tagged; /* it is kept and has had a tag, which only the slow path writes */
 };
@@ -50,6 +59,8 @@ struct frame {
     struct node *node;
     lapse_scope token; /* 0 for a span that lapse_end() ends */
     struct open_span *open;
+    lapse_scope
+        counted_token; /* of an untimed frame: what ends it if it is a run that sampling counts, else the same */
 };
 
 struct frame_extra {
@@ -81,6 +92,18 @@ struct frozen {
     uint32_t serial;
 };
 
+struct thread_moment {
+    uint64_t ticks, ticks_in_spans, spans;
+};
+
+/* See record/budget.h. */
+struct budget {
+    struct sampler *candidates;
+    struct thread_moment started, planned;
+    int64_t spare_ps;
+    uint64_t seed, draws;
+};
+
 /* Values of `gate` that no pass has. */
 #define GATE_BUSY UINT64_MAX         /* inside lapse: a call now comes from a signal handler */
 #define GATE_DETOUR (UINT64_MAX - 1) /* every call takes the slow path */
@@ -99,7 +122,9 @@ struct thread {
     uint64_t pass;                                 /* the last that it has caught up with */
     struct keeper keeper;
 
+    struct budget budget;
     uint64_t generation, review_interval_ticks;
+    uint64_t reviewed_spans, carried_spans; /* how many it had finished at the last review, and the last carry */
     uint64_t bin_edge, edge_ticks;
     uint32_t bin_rows;
     struct node *bin_nodes, *phase_nodes;
@@ -153,6 +178,16 @@ static inline uint32_t thread_depth(const struct thread *thread)
 static inline struct node *thread_top_node(const struct thread *thread)
 {
     return thread->top->node;
+}
+
+/* The time in finished spans that no open span is timing. */
+static inline uint64_t thread_ticks_in_spans(const struct thread *thread)
+{
+    uint64_t ticks = peek(thread->stack->open->child_ticks);
+
+    for (const struct frame *frame = thread->stack + 1; frame <= thread->top && frame->token == TOKEN_UNTIMED; frame++)
+        ticks += peek(frame->open->child_ticks);
+    return ticks;
 }
 
 static inline void *thread_take_record(struct thread *thread, size_t bytes, uint32_t *ref)

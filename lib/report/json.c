@@ -25,6 +25,9 @@ static void put_row(struct page *page, const struct row *row)
     json_integer(page, "timed", sums->timed);
     json_integer(page, "total_ns", sums->total_ns);
     json_integer(page, "self_ns", sums->self_ns);
+    json_truth(page, "estimated", sums->estimate.runs > 0);
+    json_integer(page, "total_low_ns", figures->low_total_ns);
+    json_integer(page, "total_high_ns", figures->high_total_ns);
     json_integer(page, "min_ns", sums->min_ns);
     json_integer(page, "max_ns", sums->max_ns);
     json_integer(page, "mean_ns", figures->mean_ns);
@@ -198,6 +201,19 @@ static void put_notes(struct page *page)
     buffer_free(&notes);
 }
 
+static void put_budget(struct page *page, const struct cost *cost)
+{
+    json_break_line(page);
+    json_word(page, "budget", cost->budget_percent > 0 ? "{" : "null");
+    if (cost->budget_percent == 0)
+        return;
+    json_real(page, "percent", cost->budget_percent);
+    json_real(page, "spent_percent", cost->spent_percent);
+    json_real(page, "counting_percent", cost->counting_percent);
+    json_truth(page, "met", cost->spent_percent <= cost->budget_percent);
+    buffer_add(&page->out, "}");
+}
+
 void json_report(struct page *page)
 {
     const struct summary *summary = &page->summary;
@@ -207,9 +223,10 @@ void json_report(struct page *page)
     json_break_line(page);
     json_integer(page, "dropped", summary->dropped);
     json_integer(page, "outside_ns", summary->lead.outside_ns);
-    json_integer(page, "overhead_ns", summary->cost_ns);
+    json_integer(page, "overhead_ns", summary->cost.ns);
     json_truth(page, "complete",
                summary->complete && !(summary->snapshot_flags & (SNAPSHOT_DAMAGED | SNAPSHOT_PARTIAL)));
+    put_budget(page, &summary->cost);
     json_break_line(page);
     json_truth(page, "paused", summary->paused);
     json_integer(page, "paused_ns", summary->paused_ns);

@@ -194,6 +194,31 @@ static void add_steering_notes(struct buffer *notes, const struct page *page)
                         "here still count every span. Keep fewer sites, or raise --trace-buffer.");
 }
 
+static void add_cost_notes(struct buffer *notes, const struct summary *summary)
+{
+    const struct cost *cost = &summary->cost;
+
+    if (summary->estimated_spans > 0)
+        add_note(notes,
+                 "Spans marked as estimates were all counted, and a random sample was timed. Their totals have a "
+                 "95% interval, which holds for their parents' self time too; min, max and percentiles are of "
+                 "the timed runs.");
+    if (cost->budget_percent == 0) {
+        if (percent_of(cost->ns, summary->life.wall_ns * (uint128)GREATER(summary->threads, 1)) >= COSTLY_PERCENT)
+            add_note(notes, "Measuring took a noticeable share of this run, and is included in the times. Move the "
+                            "most frequent spans out of inner loops, or let --budget 2% sample them.");
+    } else if (cost->counting_percent > cost->budget_percent) {
+        buffer_printf(notes,
+                      "Counting alone is over the budget: it would take about %s of a thread's time if nothing were "
+                      "timed. Move the most frequent spans out of inner loops.",
+                      say_percent(cost->counting_percent).text);
+        end_note(notes);
+    } else if (cost->spent_percent > cost->budget_percent) {
+        add_note(notes, "Measuring went over the budget. Spans that have children or a deadline, or are kept, are "
+                        "never sampled, and nor are any in a thread's first 10 ms.");
+    }
+}
+
 void notes_gather(struct buffer *notes, const struct page *page)
 {
     const struct profile *profile = page->profile;
@@ -219,9 +244,7 @@ void notes_gather(struct buffer *notes, const struct page *page)
     add_process_notes(notes, summary);
     add_steering_notes(notes, page);
     add_energy_notes(notes, page);
-    if (percent_of(summary->cost_ns, summary->life.wall_ns * (uint128)GREATER(summary->threads, 1)) >= COSTLY_PERCENT)
-        add_note(notes, "Measuring took a noticeable share of this run, and is included in the times. Move the most "
-                        "frequent spans out of inner loops.");
+    add_cost_notes(notes, summary);
     if (summary->fast_spans > 0)
         add_note(notes, "Spans marked fast were timed without fences, so time spent waiting for memory may show in a "
                         "neighbour. LAPSE_CLOCK=ordered rules that out.");

@@ -28,8 +28,17 @@ struct span_table {
     const struct rows *rows;
     bool percent_of_self;
     struct phrase cells[TABLE_COLUMNS];
-    char remark[160];
+    char remark[256];
 };
+
+static struct phrase say_interval(const struct figures *figures)
+{
+    struct phrase interval;
+
+    snprintf(interval.text, sizeof interval.text, "%.40s to %.40s", say_duration(figures->low_total_ns).text,
+             say_duration(figures->high_total_ns).text);
+    return interval;
+}
 
 static void write_remark(struct span_table *table, const struct figures *figures, const struct profile_site *site)
 {
@@ -44,7 +53,10 @@ static void write_remark(struct span_table *table, const struct figures *figures
     end = stpcpy(end, figures->async ? ", async" : "");
     end = stpcpy(end, site->kind == LAPSE_WAIT ? ", wait" : "");
     end = stpcpy(end, site->flags & LAPSE_LAUNCH ? ", launch" : "");
-    end = stpcpy(end, sums->fast_runs > 0 ? ", fast" : "");
+    if (sums->estimate.runs > 0)
+        end = stpcpy(stpcpy(end, ", estimate "), say_interval(figures).text);
+    else if (sums->fast_runs > 0)
+        end = stpcpy(end, ", fast");
     if (end > remark) {
         remark[0] = ' ';
         remark[1] = '[';

@@ -31,6 +31,19 @@ static void add_ending(struct buffer *line, const struct life *life)
         buffer_add(line, life->ending == ENDING_RUNNING ? "still running" : "lost: it ended unseen");
 }
 
+static void put_budget(struct page *page, struct buffer *line)
+{
+    const struct cost *cost = &page->summary.cost;
+
+    if (cost->budget_percent == 0)
+        return;
+    buffer_printf(line, "%g%%, %s: %s took about %s; %s spans were counted and not timed", cost->budget_percent,
+                  cost->spent_percent <= cost->budget_percent ? "met" : "missed",
+                  page->summary.threads > 1 ? "on the costliest thread, measuring" : "measuring",
+                  say_percent(cost->spent_percent).text, say_count(page->summary.estimated_spans).text);
+    put_line(page, "Budget   ", line);
+}
+
 static void put_overview(struct page *page, struct buffer *line)
 {
     const struct summary *summary = &page->summary;
@@ -94,10 +107,11 @@ static void put_coverage(struct page *page, struct buffer *line)
     if (profile_process_at(page->profile, 0)->tick_fs == 0) /* imported: no clock of lapse's timed it */
         buffer_add(line, "unknown");
     else
-        buffer_printf(line, "about %s (%s of wall) to measure %s %s", say_duration(summary->cost_ns).text,
-                      say_percent(percent_of(summary->cost_ns, summary->whole_ns)).text, say_count(summary->spans).text,
+        buffer_printf(line, "about %s (%s of wall) to measure %s %s", say_duration(summary->cost.ns).text,
+                      say_percent(percent_of(summary->cost.ns, summary->whole_ns)).text, say_count(summary->spans).text,
                       plural(summary->spans, "span", "spans"));
     put_line(page, "Cost     ", line);
+    put_budget(page, line);
     if (summary->kept + summary->kept_lost == 0)
         return;
     buffer_printf(line, "%s spans and events for `lapse export`", say_count(summary->kept).text);

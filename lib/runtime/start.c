@@ -63,6 +63,7 @@ static int start(uint64_t flags)
     settings.output_before = file_version_at(settings.output);
     settings.rank_after = variable_rank() + 1;
     variable_shared_root(settings.shared_root);
+    variable_budget_ppm(&settings.budget_ppm);
     read_real_time_settings(flags);
 
     int error = helper_prepare();

@@ -19,6 +19,7 @@
 #define LEAST_SIZE_BYTES (UINT64_C(64) << 10)
 #define MOST_SIZE_BYTES (UINT64_C(512) << 20)
 #define SIZES "a size from 64K to 512M"
+#define LEAST_BUDGET_PPM 100
 #define LEAST_CHECKPOINT_NS (10 * NS_PER_MS)
 #define USUAL_ENERGY_PERIOD_NS (50 * NS_PER_MS)
 
@@ -39,6 +40,7 @@ static const char *const with_values[] = {VARIABLE_OUT,
                                           VARIABLE_CHECKPOINT,
                                           VARIABLE_REALTIME,
                                           VARIABLE_RANKS,
+                                          VARIABLE_BUDGET,
                                           VARIABLE_INCLUDE_FUNCTIONS,
                                           VARIABLE_EXCLUDE_FUNCTIONS,
                                           VARIABLE_ENERGY_PERIOD,
@@ -116,6 +118,18 @@ bool variable_energy_period_ns(uint64_t *ns)
 
     *ns = sound ? *ns : USUAL_ENERGY_PERIOD_NS;
     return sound || !text;
+}
+
+bool variable_budget_ppm(uint32_t *ppm)
+{
+    const char *text = variable_text(VARIABLE_BUDGET);
+    uint64_t read = 0;
+    bool sound =
+        !text || word_switch(text) == 0 ||
+        (amount_share(text, strlen(text), &read) && (read == 0 || read >= LEAST_BUDGET_PPM) && read <= WHOLE_PPM);
+
+    *ppm = sound ? (uint32_t)read : 0;
+    return sound;
 }
 
 static bool list_fits(const char *name)
@@ -208,7 +222,7 @@ static unsigned complain_of_value(const char *name, const char *choices, void (*
 
 static unsigned check_amounts(void (*complain)(const char *sentence))
 {
-    uint32_t count;
+    uint32_t count, ppm;
     uint64_t amounts[4];
     const struct {
         const char *name, *choices;
@@ -220,6 +234,7 @@ static unsigned check_amounts(void (*complain)(const char *sentence))
         {VARIABLE_INCLUDE_FUNCTIONS, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_INCLUDE_FUNCTIONS)},
         {VARIABLE_EXCLUDE_FUNCTIONS, "shorter than 4,096 bytes; use * in names", list_fits(VARIABLE_EXCLUDE_FUNCTIONS)},
         {VARIABLE_MISSES, "a number from 0 to 32", variable_misses(&count)},
+        {VARIABLE_BUDGET, "a percentage from 0.01% to 100%, such as 2%", variable_budget_ppm(&ppm)},
         {VARIABLE_TRACE_BUFFER, SIZES, variable_trace_bytes(&amounts[0])},
         {VARIABLE_REALTIME, "1, 0 or " SIZES, variable_realtime_bytes(&amounts[1])},
         {VARIABLE_CHECKPOINT, "the time between checkpoints, such as 30s, and 10ms at least",

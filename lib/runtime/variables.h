@@ -7,6 +7,7 @@
 
 #define VARIABLE_OUT "LAPSE_OUT"
 #define VARIABLE_CLOCK "LAPSE_CLOCK"
+#define VARIABLE_BUDGET "LAPSE_BUDGET"
 #define VARIABLE_SHM_DIR "LAPSE_SHM_DIR"
 #define VARIABLE_QUIET "LAPSE_QUIET"
 #define VARIABLE_NO_ADAPTERS "LAPSE_NO_ADAPTERS"
@@ -47,6 +48,7 @@ bool variable_path(const char *name, char path[PATH_MAX]);
 
 /* Each gives the usual value if its variable is unset or impossible, and returns false for the latter. */
 bool variable_misses(uint32_t *misses);
+bool variable_budget_ppm(uint32_t *ppm);
 bool variable_trace_bytes(uint64_t *bytes);
 bool variable_realtime_bytes(uint64_t *bytes);
 bool variable_checkpoint_ns(uint64_t *ns);

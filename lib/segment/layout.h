@@ -80,6 +80,13 @@ struct control {
     } rules[RULE_SLOTS];
 };
 
+/* What the process measured for an empty span. The last three are 0 without a budget. */
+struct span_costs {
+    _Atomic uint32_t ordered_ps, fast_ps;
+    _Atomic uint32_t counted_ps, sample_ps; /* in sampled gear, a run that is skipped and one that is timed */
+    _Atomic uint32_t empty_sample_ticks;    /* how long the latter reads as */
+};
+
 struct segment_header {
     uint64_t magic;
     uint32_t version, version_check; /* the second is the complement of the first */
@@ -88,7 +95,8 @@ struct segment_header {
     struct segment_ending ending;
     _Atomic uint64_t rate;    /* the best so far */
     _Atomic uint64_t dropped; /* by any thread, with an atomic add */
-    _Atomic uint32_t ordered_cost_ps, fast_cost_ps;
+    struct span_costs costs;
+    _Atomic uint32_t budget_ppm;
     _Atomic uint32_t spilled;       /* some blocks are in private memory */
     _Atomic uint32_t saved;         /* the process wrote its own profile */
     _Atomic uint64_t trace_tickets; /* how many pages of kept spans have been begun */
@@ -196,8 +204,18 @@ struct edge_totals {
     _Atomic uint64_t self_ticks, count;
 };
 
-/* One thread's figures for one path. Figures only grow, even when a new thread reuses the record: `baseline` is
- * then a copy of them as that thread found them, and only the least and the most start afresh. */
+/* What a sampled node has of the runs that it did not time. See lib/record/sample.c. */
+struct estimate_sums {
+    _Atomic uint64_t ticks, samples;
+    _Atomic uint64_t wanted_ticks;  /* what the first would be if its parent had had the time to give */
+    _Atomic uint64_t excess_ticks;  /* what very long samples would have added, and did not */
+    _Atomic uint64_t largest_ticks; /* the most that one sample stood for; 0 if the node was never sampled */
+    struct wide_sum variance;
+};
+
+/* One thread's figures for one path. Figures only grow, but for the self time that a sampled child claims, even
+ * when a new thread reuses the record: `baseline` is then a copy of them as that thread found them, and only the least
+ * and the most start afresh. */
 struct node_record {
     struct record record;
     uint32_t path;
@@ -227,6 +245,7 @@ struct node_record {
     _Atomic uint32_t newest_phase, bins;
     _Atomic uint64_t first_edge, last_edge; /* that it has closed; the last is 0 for none */
     struct edge_totals last_totals;
+    struct estimate_sums estimate;
 };
 
 #define MOST_BINS 256U
@@ -242,7 +261,7 @@ struct bin_record {
 struct phase_record {
     struct record record;
     uint32_t site, older;
-    _Atomic uint64_t timed, total_ticks, self_ticks, min_ticks, max_ticks;
+    _Atomic uint64_t count, total_ticks, self_ticks, min_ticks, max_ticks;
 };
 
 /* The runs of one operation that one thread was the last to finish. */

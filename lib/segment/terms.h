@@ -6,6 +6,9 @@
 
 #define NO_TAG UINT64_MAX
 
+/* A budget is in parts of this. */
+#define WHOLE_PPM 1000000U
+
 enum ending {
     ENDING_LOST, /* gone, and nobody saw how */
     ENDING_EXIT,

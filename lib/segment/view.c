@@ -59,12 +59,16 @@ static void read_job(struct segment_view *view, const struct job_place *job)
 static void read_changing_fields(struct segment_view *view, const struct segment_header *header)
 {
     uint64_t first_rate = view->identity.first_rate, rate = peek(header->rate);
-    uint32_t ordered = peek(header->ordered_cost_ps), fast = peek(header->fast_cost_ps);
+    const struct span_costs *costs = &header->costs;
+    struct view_costs read = {peek(costs->ordered_ps),         peek(costs->fast_ps),
+                              peek(costs->counted_ps),         peek(costs->sample_ps),
+                              peek(costs->empty_sample_ticks), peek(header->budget_ppm)};
+    uint32_t largest_ps = GREATER(GREATER(read.ordered_ps, read.fast_ps), GREATER(read.counted_ps, read.sample_ps));
 
     /* Pairs with the increment in turn_page(). */
     view->trace_tickets = atomic_load(&header->trace_tickets);
     read_control(view, &header->control, view->ending.end_ns);
-    if (rate < first_rate / 2 || rate / 2 > first_rate || ordered > LARGEST_COST_PS || fast > LARGEST_COST_PS) {
+    if (rate < first_rate / 2 || rate / 2 > first_rate || largest_ps > LARGEST_COST_PS || read.budget_ppm > WHOLE_PPM) {
         view->damaged = true;
         view->rate = first_rate;
         return;
@@ -74,8 +78,7 @@ static void read_changing_fields(struct segment_view *view, const struct segment
     view->phase_since_ns = peek(header->phase_since_ns);
     read_job(view, &header->job);
     view->dropped = peek(header->dropped);
-    view->ordered_cost_ps = ordered;
-    view->fast_cost_ps = fast;
+    view->costs = read;
 }
 
 int view_of_own(struct segment_view *view, const struct segment *segment)

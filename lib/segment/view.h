@@ -17,7 +17,9 @@ struct segment_view {
     struct control_state control;
     uint32_t incidents[2 * MOST_MISSES]; /* the serials of those that count */
     char switched[1024];                 /* the patterns that have turned sites off or on, as a list */
-    uint32_t ordered_cost_ps, fast_cost_ps;
+    struct view_costs {
+        uint32_t ordered_ps, fast_ps, counted_ps, sample_ps, empty_sample_ticks, budget_ppm;
+    } costs;
     bool changing; /* the owner may be writing */
     bool saved;    /* the owner wrote its own profile */
     bool partial;  /* some blocks were in the owner's private memory */

@@ -105,3 +105,11 @@ bool amount_bytes(const char *text, size_t length, uint64_t *bytes)
 
     return read_amount(text, length, units, 0, bytes);
 }
+
+bool amount_share(const char *text, size_t length, uint64_t *ppm)
+{
+    static const struct unit units[] = {{{"%", "percent", "per cent", "pct"}, 10000}, {{NULL}, 0}};
+
+    return read_amount(text, length, units, 0, ppm) ||
+           (read_amount(text, length, units, units->size, ppm) && *ppm >= units->size);
+}

@@ -10,4 +10,7 @@ bool amount_duration(const char *text, size_t length, uint64_t bare_ns, uint64_t
 /* K, M and G are powers of 1024 however they are spelled. The unit is required. */
 bool amount_bytes(const char *text, size_t length, uint64_t *bytes);
 
+/* A percentage, in parts per million. Below 1 it needs its sign, as it might be meant for a fraction. */
+bool amount_share(const char *text, size_t length, uint64_t *ppm);
+
 #endif

@@ -27,7 +27,7 @@ static struct finding find_at_cost(enum finding_kind kind, uint64_t span_cost_ns
     struct rows sites;
 
     assert_int_equal(summarise(&summary, &profile), 0);
-    summary.cost_ns = summary.spans * span_cost_ns;
+    summary.cost.ns = summary.spans * span_cost_ns;
     assert_int_equal(rows_select(&sites, &profile, ALL_THREADS, &(struct selection){.flat = true}), 0);
     assert_int_equal(findings_list(&findings, &profile, &summary, &sites), 0);
     for (size_t index = BUFFER_COUNT(&findings, struct finding); index-- > 0;)

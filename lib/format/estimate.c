@@ -1,0 +1,40 @@
+/* The interval of a sampled total. docs/budget.md gives the reasons for each part. */
+#include "format/sealer.h"
+
+/* 1.96 standard errors hold 95%. */
+#define ERRORS_IN_HUNDREDTHS 196
+
+/* One very long sample says little of how many like it were not seen. */
+#define EXCESS_FACTOR 3
+
+/* What reading the clock adds to a sample is known to this part of it. */
+#define READING_DOUBT_PARTS 3
+
+#define LARGEST_TICKS (UINT64_C(1) << 62)
+
+static uint128 margin_ticks(uint128 variance)
+{
+    return (uint128)rounded_root(variance) * ERRORS_IN_HUNDREDTHS / 100;
+}
+
+static uint64_t bounded_ns(uint128 ticks, uint64_t rate, uint64_t most_ns)
+{
+    uint64_t ns = ticks_to_ns((uint64_t)LESSER(ticks, LARGEST_TICKS), rate);
+
+    return LESSER(ns, most_ns);
+}
+
+struct sealed_estimate estimate_of(const struct sealer *sealer, const struct tally *tally)
+{
+    const struct estimate_copy *sums = &tally->estimate;
+    uint64_t rate = sealer->view->rate, ns = ticks_to_ns(sums->ticks, rate);
+    uint64_t unused_ns = subtract_or_zero(since_start(sealer, sealer->end_ns), ns + ticks_to_ns(tally->self, rate));
+    uint128 largest = LESSER(sums->largest_ticks, LARGEST_TICKS), variance = LESSER(sums->variance, UINT128_MAX / 2);
+    uint128 of_reading = (uint128)tally->untimed * sealer->view->costs.empty_sample_ticks / READING_DOUBT_PARTS;
+    /* Durations have long tails, so the upper bound allows for one more sample like the longest. */
+    uint128 above = margin_ticks(variance + largest * largest) + largest + (uint128)EXCESS_FACTOR * sums->excess_ticks +
+                    subtract_or_zero(sums->wanted_ticks, sums->ticks);
+
+    return (struct sealed_estimate){ns, bounded_ns(margin_ticks(variance) + of_reading, rate, ns),
+                                    bounded_ns(above + of_reading, rate, unused_ns)};
+}
