@@ -32,10 +32,10 @@ __extension__ typedef unsigned __int128 uint128;
 #define own(field) (*(const PLAIN_TYPE(field) *)(const void *)&(field))
 #ifdef __x86_64__
 /* One instruction, with no lock. Compilers make three of the portable form. */
-#define owner_add(field, amount)                                    \
-    __asm__ volatile("add %1, %0"                                   \
-                     : "+m"(*(PLAIN_TYPE(field) *)(void *)&(field)) \
-                     : "r"((PLAIN_TYPE(field))(amount))             \
+#define owner_add(field, amount)                                                 \
+    __asm__ volatile(".if %c2 == 8\n\taddq %1, %0\n.else\n\taddl %1, %0\n.endif" \
+                     : "+m"(*(PLAIN_TYPE(field) *)(void *)&(field))              \
+                     : "er"((PLAIN_TYPE(field))(amount)), "i"(sizeof(field))     \
                      : "cc")
 #else
 #define owner_add(field, amount) poke(field, own(field) + (amount))

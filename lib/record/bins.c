@@ -117,6 +117,8 @@ static void close_bins(struct thread *thread, struct closing closing, uint64_t n
         child_ticks = 0;
     }
     thread->bin_nodes = NULL;
+    if (recorder_settings.budget_ppm > 0)
+        thread_forget_guesses(thread);
     for (struct node *node = listed, *next; node; node = next) {
         next = node->next_in_bin;
         node->in_bin = node->stays_in_bin;

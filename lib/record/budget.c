@@ -16,6 +16,10 @@
 #define LEAST_SAMPLES_A_SECOND 400
 #define LEAST_RUNS_A_SAMPLE 8
 
+/* A stride longer than this saves little, so it is only for a site that still gets this many times those samples. */
+#define USUAL_MOST_STRIDE 128U
+#define PLENTY_OF_SAMPLES 50
+
 #define LONGEST_PERIOD_NS (1000 * NS_PER_S)
 
 /* The time since the last plan. */
@@ -98,6 +102,8 @@ static void survey(struct sampler *sampler, struct period *period)
     bool is_frequent = runs >= period->least_samples * LEAST_RUNS_A_SAMPLE;
 
     sampler->runs = is_short && is_frequent && sample_is_allowed(node) ? runs : 0;
+    sampler->most_stride =
+        (uint32_t)LESSER(GREATER(runs / period->least_samples / PLENTY_OF_SAMPLES, USUAL_MOST_STRIDE), MOST_STRIDE);
     period->sampler_spans += timed;
     period->spent_ps += spent_ps;
     period->fixed_ps += sampler->runs ? 0 : spent_ps;
@@ -122,7 +128,7 @@ static void survey_candidates(struct thread *thread, struct period *period)
 /* 1 if every run is to be timed. */
 static uint32_t stride_for(const struct sampler *sampler, uint64_t samples)
 {
-    uint64_t stride = LESSER(ROUND_UP(sampler->runs, samples) / samples, MOST_STRIDE);
+    uint64_t stride = LESSER(ROUND_UP(sampler->runs, samples) / samples, sampler->most_stride);
     bool saves = stride >= LEAST_STRIDE && sampling_ps(stride, 1) < stride * timing_ps(sampler->node);
 
     return saves ? (uint32_t)stride : 1;

@@ -15,12 +15,14 @@
 
 static uint64_t run_spans_ps(struct thread *thread, int spans)
 {
+    const struct lapse_impl_calls *calls = hot_calls();
+
     thread_leave(thread);
 
     uint64_t start_ns = clock_now_ns();
 
     for (int span = 0; span < spans; span++)
-        hot_calls.end(hot_calls.scope_begin(&site_calibration));
+        calls->end(calls->scope_begin(&site_calibration));
 
     uint64_t took_ns = clock_now_ns() - start_ns;
 
@@ -34,7 +36,7 @@ static uint32_t span_cost_ps(struct thread *thread, struct node *node)
     uint64_t least_ps = MOST_COST_PS;
 
     for (int round = 0; round < ROUNDS; round++) {
-        node->countdown = UINT8_MAX;
+        node->countdown = UINT16_MAX;
 
         uint64_t each_ps = run_spans_ps(thread, SPANS_IN_A_ROUND) / SPANS_IN_A_ROUND;
 

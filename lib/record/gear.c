@@ -27,17 +27,18 @@ static void shift(struct node *node, bool fast)
     poke(record->in_fast_gear, fast);
 }
 
-void gear_shift_down(struct node *node)
+void gear_shift_down(struct thread *thread, struct node *node)
 {
     if (node->fast)
         shift(node, false);
+    node->successor = &thread->root;
     node->countdown = 0;
     node->window.start_ticks = 0;
 }
 
 void gear_start(struct thread *thread, struct node *node)
 {
-    gear_shift_down(node);
+    gear_shift_down(thread, node);
     if (recorder_settings.clock_mode == CLOCK_MODE_FAST && !thread->on_system_clock) {
         shift(node, true);
         budget_notice(thread, node);
@@ -91,7 +92,7 @@ void gear_review(struct thread *thread, uint64_t elapsed_ticks)
     thread->reviewed_spans = spans;
     for (struct node **link = &thread->fast_nodes, *node; (node = *link);) {
         if (node->fast && (!still_frequent || own(node->record->timed) - node->window.runs >= TRUSTED_RUNS))
-            gear_shift_down(node);
+            gear_shift_down(thread, node);
         node->in_fast_list = node->fast;
         if (node->fast)
             link = &node->next_fast;

@@ -4,6 +4,7 @@
 
 #include <lapse/lapse.h>
 
-extern const struct lapse_impl_calls hot_calls;
+/* The table for the recorder's settings. Only under a budget does a begin look for a sampled node. */
+const struct lapse_impl_calls *hot_calls(void);
 
 #endif

@@ -227,7 +227,7 @@ void llm_begin(lapse_llm *llm, const lapse_llm_part *parts, size_t count)
     describe(step, parts, parts ? count : 0);
     step->state = STEP_IN_CALL;
     llm->runs_added = 0;
-    llm->scope = hot_calls.scope_begin(llm->calls[step->kind]);
+    llm->scope = hot_calls()->scope_begin(llm->calls[step->kind]);
     step->recorded = !current_thread->paused;
     step->begin_ns = clock_now_ns();
 }
@@ -242,9 +242,9 @@ void llm_end(lapse_llm *llm, lapse_llm_outcome outcome, uint64_t cpu_ns)
     step->returned_ns = clock_now_ns();
     step->cpu_ns = cpu_ns;
     if (llm->scope && outcome != LAPSE_LLM_FAILED)
-        hot_calls.work(step->prompt_tokens + step->decode_tokens);
+        hot_calls()->work(step->prompt_tokens + step->decode_tokens);
     if (llm->scope)
-        hot_calls.end(llm->scope);
+        hot_calls()->end(llm->scope);
 
     struct thread *thread = thread_enter_or_drop();
 
@@ -275,7 +275,7 @@ void llm_end(lapse_llm *llm, lapse_llm_outcome outcome, uint64_t cpu_ns)
 void llm_wait(lapse_llm *llm)
 {
     if (llm->earlier->state == STEP_ON_DEVICE && !llm->wait_scope)
-        llm->wait_scope = hot_calls.scope_begin(llm->waits[llm->earlier->kind]);
+        llm->wait_scope = hot_calls()->scope_begin(llm->waits[llm->earlier->kind]);
 }
 
 void llm_ready(lapse_llm *llm)
@@ -289,7 +289,7 @@ void llm_ready(lapse_llm *llm)
     uint64_t now_ns = on_device ? clock_now_ns() : 0;
 
     if (llm->wait_scope)
-        hot_calls.end(llm->wait_scope);
+        hot_calls()->end(llm->wait_scope);
     llm->wait_scope = 0;
 
     struct thread *thread = thread_enter_or_drop();

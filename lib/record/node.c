@@ -37,6 +37,7 @@ static struct node *make_node(struct thread *thread, const struct lapse_path *pa
         return NULL;
     node->record = record;
     node->ref = ref;
+    node->successor = &thread->root;
     node->path = path;
     node->flags = flags;
     return node;
@@ -77,6 +78,7 @@ static void apply_rules(struct thread *thread, struct node *node)
     uint64_t above_ticks = ticks_or_never(node, tightest_deadline_ns(node->path->parent));
 
     node->kept = peek(site->kept);
+    node->successor = &thread->root;
     node->off = site != &site_calibration && !control_allows(process_control(), site_shown_name(site));
     if (node->link.key == site || node->link.key == key_while_off(site))
         node->link.key = node->off ? key_while_off(site) : site;

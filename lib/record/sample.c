@@ -8,7 +8,7 @@
  * block was not. What is cut off raises the upper bound instead. */
 #define MOST_STOOD_FOR_NS (10 * NS_PER_MS)
 
-_Static_assert(2 * (MOST_STRIDE - 1) <= UINT8_MAX, "the runs between two samples fit a node's countdown");
+_Static_assert(2 * (MOST_STRIDE - 1) <= UINT16_MAX, "the runs between two samples fit a node's countdown");
 
 bool sample_is_allowed(const struct node *node)
 {
@@ -30,7 +30,7 @@ static void open_block(struct thread *thread, struct sampler *sampler, uint32_t 
 
     sampler->stride = sampler->next_stride;
     sampler->tail = sampler->stride - 1 - place;
-    sampler->node->countdown = (uint8_t)(runs_before + place);
+    sampler->node->countdown = (uint16_t)(runs_before + place);
 }
 
 static void raise_largest(struct estimate_sums *sums, uint128 ticks)
@@ -50,7 +50,7 @@ void sample_start(struct thread *thread, struct node *node, uint32_t stride)
         sampler->earlier_ticks = node_timed_self_ticks(node) / GREATER(own(figures->timed), 1);
     raise_largest(&figures->estimate, (uint128)stride * GREATER(sampler->earlier_ticks, 1));
     store_fence(); /* with the load_fence() in read_estimate(): runs that are skipped have a bound */
-    gear_shift_down(node);
+    gear_shift_down(thread, node);
     node->sampled = true;
     node_set_alarm(node);
     open_block(thread, sampler, 0);
@@ -61,6 +61,7 @@ void sample_stop(struct thread *thread, struct node *node)
     if (!node->sampled)
         return;
     node->sampled = false;
+    thread_forget_guesses(thread);
     node_set_alarm(node);
     gear_start(thread, node);
 }

@@ -7,7 +7,7 @@
 
 /* Below the least, samples would cost more than timing every run. Above the most, counting is nearly all the cost. */
 #define LEAST_STRIDE 4U
-#define MOST_STRIDE 128U
+#define MOST_STRIDE 512U
 
 /* What a node needs once it may be sampled. */
 struct sampler {
@@ -21,6 +21,7 @@ struct sampler {
     /* For lib/record/budget.c. */
     struct sampler *next;
     bool listed;
+    uint32_t most_stride;
     uint64_t seen_timed, seen_untimed, seen_self_ticks, runs;
 };
 

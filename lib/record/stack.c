@@ -20,11 +20,7 @@ static bool is_timed(const struct thread *thread, uint32_t depth)
 
 static lapse_scope token_at(const struct thread *thread, uint32_t depth)
 {
-    const struct frame *frame = &thread->stack[depth];
-
-    if (is_timed(thread, depth))
-        return frame->token;
-    return step_is_counted(frame) ? frame->counted_token : thread->extra[depth].untimed_token;
+    return is_timed(thread, depth) ? thread->stack[depth].token : thread->extra[depth].untimed_token;
 }
 
 static bool top_is_overflow(const struct thread *thread)
@@ -39,11 +35,17 @@ static void push(struct thread *thread, struct node *node, lapse_scope token, ui
     step_open(thread, thread->top + 1, node, token, now_ticks);
 }
 
-static void push_untimed(struct thread *thread, struct node *node, lapse_scope token)
+static void push_untimed(struct thread *thread, struct node *node, lapse_scope token, bool counted)
 {
     thread->extra[thread_depth(thread) + 1].untimed_token = token;
-    thread->top[1].counted_token = TOKEN_UNTIMED;
+    thread->extra[thread_depth(thread) + 1].counted = counted;
     push(thread, node, TOKEN_UNTIMED, 0);
+}
+
+void stack_frame_counted(struct thread *thread)
+{
+    push_untimed(thread, thread->counted, thread->counted_token, true);
+    thread->counted_token = TOKEN_UNTIMED;
 }
 
 /* A span that is not recorded still gets a frame, so that those inside it have their true paths.
@@ -51,13 +53,13 @@ static void push_untimed(struct thread *thread, struct node *node, lapse_scope t
 static void open_span(struct thread *thread, struct node *node, lapse_scope token, uint64_t now_ticks)
 {
     if (thread->paused || node->off) {
-        push_untimed(thread, node, token);
+        push_untimed(thread, node, token, false);
         return;
     }
     if (!node->in_bin)
         bins_list_node(thread, node);
     if (node->sampled && !sample_is_due(node)) {
-        step_open_counted(thread, thread->top + 1, node, token);
+        step_count(thread, node, token);
         return;
     }
     if (!node->sampled && !node->fast && node->countdown-- == 0)
@@ -73,16 +75,18 @@ static bool push_context(struct thread *thread, const struct lapse_path *path, l
     struct node *node = thread_depth(thread) < LAPSE_MAX_DEPTH ? node_for_context(thread, path) : NULL;
 
     if (node)
-        push_untimed(thread, node, token);
+        push_untimed(thread, node, token, false);
     return node != NULL;
 }
 
+/* Removes the top frame without timing it. What its children took is still not the parent's own time. */
 static void discard_top(struct thread *thread)
 {
-    if (step_is_counted(thread->top))
-        step_finish_counted(thread, thread->top);
-    else
-        step_discard(thread, thread->top);
+    struct open_span *open = thread->top->open;
+
+    thread->top--;
+    owner_add(thread->record->position, UINT64_MAX);
+    owner_add(open[-1].child_ticks, peek(open->child_ticks));
 }
 
 static void log_top(struct thread *thread, uint64_t now_ticks)
@@ -361,6 +365,9 @@ void stack_inherit(struct thread *thread, const struct thread *parent)
            push_context(thread, parent->stack[depth].node->path, token_at(parent, depth)))
         depth++;
     thread->excess_depth = parent->excess_depth + (thread_depth(parent) - thread_depth(thread));
+    if (parent->counted_token != TOKEN_UNTIMED &&
+        (thread->excess_depth > 0 || !push_context(thread, parent->counted->path, parent->counted_token)))
+        thread->excess_depth++;
 }
 
 void stack_add_work(uint64_t amount)
@@ -372,7 +379,7 @@ void stack_add_work(uint64_t amount)
         return;
 
     struct node *node = thread_top_node(thread);
-    bool timed = is_timed(thread, thread_depth(thread)) || step_is_counted(thread->top);
+    bool timed = is_timed(thread, thread_depth(thread)) || thread->extra[thread_depth(thread)].counted;
     bool skipped = !timed && (thread->paused || (node->path && !(node->flags & NODE_CONTEXT)));
 
     /* Under a context, the work belongs to the span that another thread is timing. */
@@ -409,7 +416,9 @@ const struct lapse_path *stack_context(void)
 {
     const struct thread *thread = current_thread;
 
-    return thread != &no_thread && peek(thread->gate) != GATE_BUSY ? thread_top_node(thread)->path : NULL;
+    if (thread == &no_thread || peek(thread->gate) == GATE_BUSY)
+        return NULL;
+    return thread->counted_token != TOKEN_UNTIMED ? thread->counted->path : thread_top_node(thread)->path;
 }
 
 lapse_scope stack_enter_context(const struct lapse_path *context)

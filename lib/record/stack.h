@@ -8,6 +8,9 @@
 
 lapse_scope stack_begin(struct lapse_site *site, bool scoped, struct thread *entered);
 
+/* Gives a frame to the skipped run that the hot path left open without one. */
+void stack_frame_counted(struct thread *thread);
+
 /* Begins a scope that is never sampled. */
 lapse_scope stack_begin_timed(struct lapse_site *site);
 

@@ -46,7 +46,8 @@ static void disown_late_spans(struct thread *thread, uint64_t since_ticks)
         if (frame->token != TOKEN_UNTIMED && (thread->paused || frame->node->off) &&
             peek(frame->open->begin_ticks) > since_ticks) {
             thread->extra[depth].untimed_token = frame->token;
-            frame->token = frame->counted_token = TOKEN_UNTIMED;
+            thread->extra[depth].counted = false;
+            frame->token = TOKEN_UNTIMED;
             poke(frame->open->begin_ticks, 0);
         }
     }

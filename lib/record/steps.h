@@ -26,7 +26,7 @@ ALWAYS_INLINE struct node *step_find_child(const struct thread *thread, const st
 
 ALWAYS_INLINE lapse_scope step_make_token(const struct thread *thread, uint32_t site_id)
 {
-    return ((own(thread->record->position) + thread->token_salt) << SITE_ID_BITS) + site_id;
+    return (own(thread->record->position) << SITE_ID_BITS) + thread->token_salt + site_id;
 }
 
 /* Opens `frame`, which is the one above the top. */
@@ -45,34 +45,13 @@ ALWAYS_INLINE void step_open(struct thread *thread, struct frame *frame, struct 
     owner_add(thread->record->position, 1);
 }
 
-/* Opens a frame for a run that sampling counts and does not time. */
-ALWAYS_INLINE void step_open_counted(struct thread *thread, struct frame *frame, struct node *node, lapse_scope token)
+/* A run that sampling skips is counted as it begins, which leaves nothing for its end to do. */
+ALWAYS_INLINE void step_count(struct thread *thread, struct node *node, lapse_scope token)
 {
+    thread->counted = node;
+    thread->counted_token = token;
     node->countdown--;
-    frame->counted_token = token;
-    step_open(thread, frame, node, TOKEN_UNTIMED, 0);
-}
-
-ALWAYS_INLINE bool step_is_counted(const struct frame *frame)
-{
-    return frame->token == TOKEN_UNTIMED && frame->counted_token != TOKEN_UNTIMED;
-}
-
-/* Removes `top`, the top frame, without timing it. What its children took is still not the parent's own time. */
-ALWAYS_INLINE void step_discard(struct thread *thread, struct frame *top)
-{
-    struct open_span *open = top->open;
-
-    thread->top = top - 1;
-    owner_add(thread->record->position, UINT64_MAX);
-    if (unlikely(own(open->child_ticks)))
-        owner_add(open[-1].child_ticks, own(open->child_ticks));
-}
-
-ALWAYS_INLINE void step_finish_counted(struct thread *thread, struct frame *top)
-{
-    owner_add(top->node->record->untimed, 1);
-    step_discard(thread, top);
+    owner_add(node->record->untimed, 1);
 }
 
 ALWAYS_INLINE struct finished_span *step_latest(struct thread_record *record, uint64_t position)
@@ -88,19 +67,19 @@ ALWAYS_INLINE struct finished_span *step_latest(struct thread_record *record, ui
 ALWAYS_INLINE void step_log(struct thread *thread, struct node *node, uint64_t end_ticks, uint64_t ticks,
                             uint64_t self_ticks, unsigned frames)
 {
+    thread->unfolded = node;
+    thread->unfolded_ticks = ticks;
+    thread->unfolded_self_ticks = self_ticks;
+
     struct thread_record *record = thread->record;
-    uint64_t position = own(record->position) + (1U << DEPTH_BITS) - frames;
-    struct finished_span *entry = step_latest(record, position);
+    struct finished_span *entry = step_latest(record, own(record->position) + (1U << DEPTH_BITS) - frames);
 
     poke(entry->end_ticks, end_ticks);
     poke(entry->self_ticks, self_ticks);
     poke(entry->ticks, ticks);
     poke(entry->node, node->ref);
     store_fence();
-    poke(record->position, position);
-    thread->unfolded = node;
-    thread->unfolded_ticks = ticks;
-    thread->unfolded_self_ticks = self_ticks;
+    owner_add(record->position, (1U << DEPTH_BITS) - frames);
 }
 
 /* Ends `top`, the top frame. */
@@ -112,6 +91,23 @@ ALWAYS_INLINE void step_finish(struct thread *thread, struct frame *top, uint64_
     step_log(thread, top->node, end_ticks, ticks, self_ticks, 1);
     thread->top = top - 1;
     owner_add(parent->child_ticks, ticks);
+}
+
+/* step_finish() and then step_open() of the node's successor, less what the second would undo. */
+ALWAYS_INLINE void step_replace(struct thread *thread, struct frame *top, uint64_t now_ticks, uint64_t ticks,
+                                uint64_t self_ticks)
+{
+    struct open_span *open = top->open;
+    struct node *node = top->node->successor;
+
+    step_log(thread, top->node, now_ticks, ticks, self_ticks, 1);
+    owner_add(open[-1].child_ticks, ticks);
+    top->node = node;
+    poke(open->node, node->ref);
+    poke(open->begin_ticks, now_ticks);
+    poke(open->child_ticks, 0);
+    store_fence();
+    owner_add(thread->record->position, 1);
 }
 
 /* Adds the latest finished span to its node. `bucket` is its place in the node's histogram. */

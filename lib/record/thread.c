@@ -116,7 +116,10 @@ static struct thread *make_thread(void)
     thread->on_system_clock = this_process->segment.identity.clock_source == CLOCK_SOURCE_SYSTEM;
     thread->async_owner.link.salt = salt_of(UINT32_MAX);
     thread->top = thread->stack;
-    *thread->top = (struct frame){.node = &thread->root, .token = TOKEN_UNTIMED, .counted_token = TOKEN_UNTIMED};
+    *thread->top = (struct frame){.node = &thread->root, .token = TOKEN_UNTIMED};
+    thread->counted_token = TOKEN_UNTIMED;
+    thread->root.successor = &thread->root;
+    thread_forget_guesses(thread);
     for (size_t depth = 0; depth < STACK_FRAMES; depth++)
         thread->stack[depth].open = &thread->record->stack[depth];
     thread->record->number = thread->number;
@@ -152,7 +155,7 @@ static struct thread *claim_thread(void)
     poke(record->start_ns, clock_now_ns());
     poke(record->end_ns, 0);
     owner_add(record->earlier_threads, reused);
-    thread->token_salt = hash_mix(peek(record->start_ns), peek(record->thread_id));
+    thread->token_salt = hash_mix(peek(record->start_ns), peek(record->thread_id)) << SITE_ID_BITS;
     store_name(record, "");
     thread_refresh_system_name(record);
     review_start(thread);
@@ -205,6 +208,8 @@ struct thread *thread_enter(void)
         return attach(thread);
     poke(thread->gate, GATE_BUSY);
     atomic_signal_fence(memory_order_seq_cst);
+    if (thread->counted_token != TOKEN_UNTIMED)
+        stack_frame_counted(thread);
     steering_check(thread);
     return thread;
 }
@@ -221,9 +226,10 @@ struct thread *thread_enter_or_drop(void)
 void thread_leave(struct thread *thread)
 {
     bool detour = thread->excess_depth > 0 || thread->on_system_clock || thread->paused;
+    uint64_t open_gate = thread->counted_token != TOKEN_UNTIMED ? GATE_COUNTING : thread->pass;
 
     atomic_signal_fence(memory_order_seq_cst);
-    poke(thread->gate, detour ? GATE_DETOUR : thread->pass);
+    poke(thread->gate, detour ? GATE_DETOUR : open_gate);
 }
 
 uint64_t thread_tag(const struct thread *thread, uint32_t outermost)

@@ -27,8 +27,10 @@ struct node {
     uint64_t alarm_ticks; /* a longer span takes the slow path */
     uint64_t watch_ticks; /* so does a begin from this time on */
     uint32_t ref;
-    bool fast, kept, sampled;
-    uint8_t countdown; /* unless it is fast, the runs until the next window or sample, which takes the slow path */
+    bool fast, kept;
+    uint16_t countdown; /* unless it is fast, the runs until the next window or sample, which takes the slow path */
+    bool sampled;
+    struct node *successor; /* while it is fast and not kept, the sibling that LAPSE_NEXT last began; else the root */
     const struct lapse_path *path;
     _Atomic uint32_t *octaves[TICK_OCTAVES];
     _Atomic uint32_t **carries;
@@ -59,13 +61,12 @@ struct frame {
     struct node *node;
     lapse_scope token; /* 0 for a span that lapse_end() ends */
     struct open_span *open;
-    lapse_scope
-        counted_token; /* of an untimed frame: what ends it if it is a run that sampling counts, else the same */
 };
 
 struct frame_extra {
-    lapse_scope untimed_token;        /* what ends a frame whose token is TOKEN_UNTIMED */
-    uint64_t reviewed_begin_ticks;    /* its begin at the last review: if unchanged, it was open then */
+    lapse_scope untimed_token;     /* what ends a frame whose token is TOKEN_UNTIMED */
+    bool counted;                  /* such a frame is a run that sampling skips, rather than one that is not recorded */
+    uint64_t reviewed_begin_ticks; /* its begin at the last review: if unchanged, it was open then */
     uint64_t tag, tagged_begin_ticks; /* the tag belongs to the frame that has this begin */
 };
 
@@ -104,9 +105,12 @@ struct budget {
     uint64_t seed, draws;
 };
 
+#define GUESSES 64U
+
 /* Values of `gate` that no pass has. */
-#define GATE_BUSY UINT64_MAX         /* inside lapse: a call now comes from a signal handler */
-#define GATE_DETOUR (UINT64_MAX - 1) /* every call takes the slow path */
+#define GATE_BUSY UINT64_MAX           /* inside lapse: a call now comes from a signal handler */
+#define GATE_DETOUR (UINT64_MAX - 1)   /* every call takes the slow path */
+#define GATE_COUNTING (UINT64_MAX - 2) /* a run that sampling skips is open, and has no frame until it needs one */
 
 struct thread {
     /* The hot path runs only while this equals the process's pass. Atomic for signal handlers alone. */
@@ -120,7 +124,11 @@ struct thread {
     struct index index;
     uint64_t reviewed_ticks, alarm_interval_ticks; /* a span that ends later than their sum takes the slow path */
     uint64_t pass;                                 /* the last that it has caught up with */
+    lapse_scope counted_token; /* of the skipped run that has no frame; TOKEN_UNTIMED if there is none */
+    struct node *counted;
     struct keeper keeper;
+
+    struct node *guesses[GUESSES]; /* by site id, a node that is sampled and in the open bin; else the root */
 
     struct budget budget;
     uint64_t generation, review_interval_ticks;
@@ -178,6 +186,12 @@ static inline uint32_t thread_depth(const struct thread *thread)
 static inline struct node *thread_top_node(const struct thread *thread)
 {
     return thread->top->node;
+}
+
+static inline void thread_forget_guesses(struct thread *thread)
+{
+    for (size_t guess = 0; guess < GUESSES; guess++)
+        thread->guesses[guess] = &thread->root;
 }
 
 /* The time in finished spans that no open span is timing. */

@@ -136,7 +136,7 @@ const struct lapse_impl_calls *start_if_asked(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, read_environment);
-    return atomic_load(&recording) ? &hot_calls : NULL;
+    return atomic_load(&recording) ? hot_calls() : NULL;
 }
 
 static int start_late(const lapse_start_options *options)
@@ -164,6 +164,6 @@ int start_by_call(const lapse_start_options *options)
 
     pthread_mutex_unlock(&starting);
     if (!error)
-        copies_activate(&hot_calls);
+        copies_activate(hot_calls());
     return error;
 }

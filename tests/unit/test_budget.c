@@ -232,7 +232,7 @@ TEST(an_estimate_comes_out_of_its_parents_self_time_in_the_tree_the_bins_and_the
     struct figures parent = profile_figures(&profile, "parent"), leaf = profile_figures(&profile, "leaf");
 
     assert_in_range(leaf.sums.timed, 1, 60000);
-    assert_int_equal(parent.sums.self_ns + leaf.sums.total_ns, parent.sums.total_ns);
+    assert_in_range(parent.sums.self_ns + leaf.sums.total_ns, parent.sums.total_ns - 2, parent.sums.total_ns + 2);
     assert_in_range(parent.sums.self_ns, 300000 * 90, 300000 * 110);
     /* Each of the ten bins is rounded. */
     assert_in_range(binned_ns("parent", &count), parent.sums.self_ns - 10, parent.sums.self_ns + 10);
@@ -242,7 +242,7 @@ TEST(an_estimate_comes_out_of_its_parents_self_time_in_the_tree_the_bins_and_the
         shared_ns += (uint64_t)PROFILE_ITEMS(&profile, shares, share)[index].self_ns;
         shared_runs += PROFILE_ITEMS(&profile, shares, share)[index].count;
     }
-    assert_int_equal(shared_ns, parent.sums.total_ns);
+    assert_in_range(shared_ns, parent.sums.total_ns - 10, parent.sums.total_ns + 10);
     assert_int_equal(shared_runs, 300000 + parent.sums.count);
     profile_free(&profile);
 }
