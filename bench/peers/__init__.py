@@ -1,0 +1,1 @@
+"""lapse beside other profilers. docs/peers.md has the method."""

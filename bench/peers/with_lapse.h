@@ -1,0 +1,3 @@
+#include <lapse/lapse.h>
+
+#define SPAN() LAPSE_SCOPE("span")
