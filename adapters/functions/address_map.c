@@ -10,6 +10,11 @@
 /* Relaxed: only the writer changes what it loads here. */
 #define WRITERS(field) atomic_load_explicit(&(field), memory_order_relaxed)
 
+static size_t entries_of(const struct address_table *table)
+{
+    return table->last_offset / sizeof *table->entries + 1;
+}
+
 static void put(struct address_table *table, uintptr_t address, void *value)
 {
     bool found;
@@ -30,8 +35,8 @@ static bool replace_table(struct address_map *map, size_t entries)
 
     if (table == MAP_FAILED)
         return false;
-    table->mask = entries - 1;
-    for (size_t index = 0; old && index <= old->mask; index++)
+    table->last_offset = (entries - 1) * sizeof *table->entries;
+    for (size_t index = 0; old && index < entries_of(old); index++)
         if (WRITERS(old->entries[index].value))
             put(table, WRITERS(old->entries[index].address), WRITERS(old->entries[index].value));
     /* Pairs with the acquire in address_map_get(). */
@@ -48,7 +53,7 @@ void address_map_put(struct address_map *map, uintptr_t address, void *value)
 {
     const struct address_table *table = WRITERS(map->table);
 
-    if (table->used * ENTRIES_FOR_EACH_USED <= table->mask || replace_table(map, 2 * (table->mask + 1)))
+    if (table->used * ENTRIES_FOR_EACH_USED < entries_of(table) || replace_table(map, 2 * entries_of(table)))
         put(WRITERS(map->table), address, value);
 }
 
@@ -57,7 +62,7 @@ void address_map_forget(struct address_map *map, uintptr_t from, uintptr_t to)
     struct address_table *table = WRITERS(map->table);
 
     /* Relaxed: no thread calls code that has been unloaded. */
-    for (struct address_entry *entry = table->entries; entry <= table->entries + table->mask; entry++)
+    for (struct address_entry *entry = table->entries; entry < table->entries + entries_of(table); entry++)
         if (WRITERS(entry->address) >= from && WRITERS(entry->address) < to)
             atomic_store_explicit(&entry->value, NULL, memory_order_relaxed);
 }

@@ -15,7 +15,7 @@ struct address_entry {
 };
 
 struct address_table {
-    size_t mask, used;
+    size_t last_offset, used; /* the offset is in bytes, and serves as a mask */
     struct address_entry entries[];
 };
 
@@ -23,11 +23,19 @@ struct address_map {
     struct address_table *_Atomic table;
 };
 
+static inline struct address_entry *address_table_entry(struct address_table *table, uintptr_t address, size_t probe)
+{
+    /* The golden ratio in 31 bits, which fit in the instruction. */
+    size_t offset = (address * 0x61c88647 >> 16) + probe * sizeof *table->entries;
+
+    return (void *)((char *)table->entries + (offset & table->last_offset));
+}
+
 /* Returns the entry for `address`, or the free one where it would go. */
 static inline struct address_entry *address_table_probe(struct address_table *table, uintptr_t address, bool *found)
 {
-    for (size_t index = address * UINT64_C(0x9e3779b97f4a7c15) >> 36;; index++) {
-        struct address_entry *entry = &table->entries[index & table->mask];
+    for (size_t probe = 0;; probe++) {
+        struct address_entry *entry = address_table_entry(table, address, probe);
         /* Relaxed: the value orders what it points to. */
         uintptr_t held = atomic_load_explicit(&entry->address, memory_order_relaxed);
 
@@ -44,6 +52,17 @@ static inline void *address_map_get(struct address_map *map, uintptr_t address)
     /* Both pair with the releases in address_map.c. */
     struct address_entry *entry =
         address_table_probe(atomic_load_explicit(&map->table, memory_order_acquire), address, &found);
+
+    return likely(found) ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
+}
+
+/* The same in one probe, which finds most addresses. It too gives NULL for the others. */
+static inline void *address_map_glance(struct address_map *map, uintptr_t address)
+{
+    /* Ordered as in address_map_get(). */
+    struct address_entry *entry =
+        address_table_entry(atomic_load_explicit(&map->table, memory_order_acquire), address, 0);
+    bool found = atomic_load_explicit(&entry->address, memory_order_relaxed) == address;
 
     return likely(found) ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
 }

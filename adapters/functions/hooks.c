@@ -10,6 +10,7 @@
 
 #define HOT __attribute__((hot, aligned(64)))
 #define COLD __attribute__((noinline))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Two addresses this close have no unmapped page between them. */
 #define NEAR_BYTES 4096
@@ -146,36 +147,77 @@ static COLD void enter_slowly(uintptr_t function, uintptr_t returns_to, uintptr_
     }
 }
 
-HOT void hooks_enter(uintptr_t function, uintptr_t returns_to, uintptr_t stack, uintptr_t hook_site)
+/* Puts `call` on `top`, with the frames open. The fences are for signal handlers: the frame is ours before we fill it,
+ * and is unused until it is whole. */
+ALWAYS_INLINE void push(struct frame *top, struct frame call, lapse_site *site)
+{
+    this_thread.top = ++top;
+    atomic_signal_fence(memory_order_seq_cst);
+    top->function = call.function;
+    top->returns_to = call.returns_to;
+    top->hook_site = call.hook_site;
+    top->hook_bits = call.hook_bits;
+    top->scope = 0;
+    atomic_signal_fence(memory_order_seq_cst);
+    top->stack = call.stack;
+    if (likely(site != NO_SPAN))
+        top->scope = LAPSE_IMPL_CALLS->scope_begin(site);
+}
+
+/* A call that is not straight from the top frame's hook is still, as a rule, inside that frame: its caller is not
+ * instrumented, or has moved its stack pointer. */
+static COLD void enter_from_afar(uintptr_t function, uintptr_t returns_to, uintptr_t stack, uintptr_t hook_site,
+                                 lapse_site *site)
+{
+    struct frame *top = this_thread.top, call = {stack, function, returns_to, hook_site, bit_of(hook_site), 0};
+
+    if (top->stack == ABOVE_ALL || lies_under(top, &call))
+        push(top, call, site);
+    else
+        enter_slowly(function, returns_to, stack, hook_site);
+}
+
+ALWAYS_INLINE void enter(uintptr_t function, uintptr_t returns_to, uintptr_t stack, uintptr_t hook_site,
+                         lapse_site *site)
 {
     struct frame *top = this_thread.top;
-    lapse_site *site = sites_find(function);
     uint64_t bits = bit_of(hook_site);
 
-    if (unlikely(!site || top == this_thread.last || top->stack - stack >= NEAR_BYTES))
+    if (unlikely(top == this_thread.last))
         goto slowly;
     if (top->stack == stack) {
         if (unlikely(top->returns_to != returns_to || top->hook_bits & bits))
             goto slowly;
         bits |= top->hook_bits;
-    } else if (unlikely(!is_called_from(top, returns_to))) {
-        goto slowly;
+    } else if (unlikely(top->stack - stack >= NEAR_BYTES || !is_called_from(top, returns_to))) {
+        enter_from_afar(function, returns_to, stack, hook_site, site);
+        return;
     }
-    /* The fences are for signal handlers: the frame is ours before we fill it, and is unused until it is whole. */
-    this_thread.top = ++top;
-    atomic_signal_fence(memory_order_seq_cst);
-    top->function = function;
-    top->returns_to = returns_to;
-    top->hook_site = hook_site;
-    top->hook_bits = bits;
-    top->scope = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    top->stack = stack;
-    if (likely(site != NO_SPAN))
-        top->scope = LAPSE_IMPL_CALLS->scope_begin(site);
+    push(top, (struct frame){stack, function, returns_to, hook_site, bits, 0}, site);
     return;
 slowly:
     enter_slowly(function, returns_to, stack, hook_site);
+}
+
+/* Apart, since its loop would cost every call some registers. */
+static COLD void enter_after_search(uintptr_t function, uintptr_t returns_to, uintptr_t stack, uintptr_t hook_site)
+{
+    lapse_site *site = sites_find(function);
+
+    if (likely(site))
+        enter(function, returns_to, stack, hook_site, site);
+    else
+        enter_slowly(function, returns_to, stack, hook_site);
+}
+
+HOT void hooks_enter(uintptr_t function, uintptr_t returns_to, uintptr_t stack, uintptr_t hook_site)
+{
+    lapse_site *site = address_map_glance(&function_sites, function);
+
+    if (likely(site))
+        enter(function, returns_to, stack, hook_site, site);
+    else
+        enter_after_search(function, returns_to, stack, hook_site);
 }
 
 /* A function may end by jumping to the hook, with its own frame already gone from the real stack. */
@@ -219,7 +261,7 @@ HOT void hooks_leave(uintptr_t function, uintptr_t returns_to, uintptr_t stack, 
         return;
     }
     top->stack = UNUSED;
-    atomic_signal_fence(memory_order_seq_cst); /* as in hooks_enter() */
+    atomic_signal_fence(memory_order_seq_cst); /* as in push() */
     this_thread.top = top - 1;
     if (likely(scope))
         LAPSE_IMPL_CALLS->end(scope);

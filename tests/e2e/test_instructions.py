@@ -23,8 +23,9 @@ CASES = {
     "next": ("next", FAST, 154, 1, 0),
     "traced": ("scope", f"{FAST} --trace", 220, 2, 0),
     "run-time name": ("named", FAST, 320, 2, 0),  # libc chooses its string functions by the CPU
-    "function": ("instrumented", FAST, 270, 2, 0),
-    "excluded function": ("instrumented", f"{FAST} --exclude-functions instrumented", 96, 0, 0),
+    "function": ("instrumented", FAST, 267, 2, 0),
+    "callback": ("instrumented_from_outside", FAST, 306, 2, 0),
+    "excluded function": ("instrumented", f"{FAST} --exclude-functions instrumented", 94, 0, 0),
 }
 
 
@@ -56,7 +57,7 @@ def count(lab, built, tmp_path_factory):
     def counted(subject, options):
         instrumenting = ("-finstrument-functions", "-finstrument-functions-exclude-file-list=stepper.c,intrin.h")
         launcher = [] if options is None else [lab.lapse, "run", "-q", "-o", "out.lapse", *options.split(), "--"]
-        lines = lab.run(*launcher, program(*instrumenting if subject == "instrumented" else ()), subject).stdout
+        lines = lab.run(*launcher, program(*instrumenting if "instrumented" in subject else ()), subject).stdout
         if launcher and lab.report()["processes"][0]["clock"] == "system":
             pytest.skip("the kernel does not trust this CPU's counter, so spans use the system clock")
         return Tally(*map(int, collections.Counter(lines.splitlines()).most_common(1)[0][0].split()))

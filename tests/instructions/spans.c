@@ -1,5 +1,5 @@
 /* usage: spans FUNCTION. Calls that function of this file, and prints a line of counts for each of some calls.
- * Only for the subject `instrumented` is it built with -finstrument-functions. */
+ * Only for the subjects called `instrumented...` is it built with -finstrument-functions. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +41,15 @@ SUBJECT(named)
 
 SUBJECT(instrumented)
 {
+}
+
+/* As a callback is, or a function whose caller the compiler was told to leave out. */
+__attribute__((no_instrument_function)) SUBJECT(instrumented_from_outside)
+{
+    void (*volatile callback)(void) = instrumented;
+
+    callback();
+    __asm__ volatile(""); /* or the call would be a jump */
 }
 
 #ifdef __x86_64__
