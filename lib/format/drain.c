@@ -111,6 +111,31 @@ static char *copy_bytes(char *to, const _Atomic uint64_t *words, size_t length)
     return to + length;
 }
 
+/* next_span() and span_encode() for a row of one-word entries, which is nearly all that a busy thread writes. Returns
+ * the end of their code. */
+static char *encode_usual(struct page_reader *reader, struct span_coder *coder, char *restrict end, uint64_t *count)
+{
+    const _Atomic uint64_t *words = reader->page->record->words;
+    uint64_t rate = reader->view->rate, since = reader->last_ticks - reader->paired_ticks;
+    uint64_t origin_ns = reader->paired_ns - reader->view->identity.start_ns, at = reader->at;
+
+    /* Within these bounds nothing below can overflow. */
+    if (since > UINT32_MAX || origin_ns > INT64_MAX || rate > RATE_ONE << 12)
+        return end;
+    for (uint64_t used = reader->page->used, word; at < used && (word = peek(words[at])) >> 2 * ENTRY_FIELD_BITS;
+         at++) {
+        since += word >> ENTRY_FIELD_BITS & ENTRY_FIELD_MASK;
+        end = span_encode(coder, end,
+                          &(struct kept_span){(uint32_t)(word >> 2 * ENTRY_FIELD_BITS), KEPT_NESTED,
+                                              origin_ns + few_ticks_to_ns(since, rate),
+                                              few_ticks_to_ns(word & ENTRY_FIELD_MASK, rate), NO_TAG});
+    }
+    *count += at - reader->at;
+    reader->at = at;
+    reader->last_ticks = reader->paired_ticks + since;
+    return end;
+}
+
 static void write_page(struct writer *writer, const struct segment_view *view, const struct page *page,
                        struct buffer *code)
 {
@@ -132,6 +157,7 @@ static void write_page(struct writer *writer, const struct segment_view *view, c
         end = span_encode(&coder, end, &span);
         if (unlikely(span.sort == KEPT_BYTES))
             end = copy_bytes(end, page->record->words + reader.at - entry_words_for(span.tag), span.tag);
+        end = encode_usual(&reader, &coder, end, &count);
     }
     load_fence();
     if (peek(page->record->ticket) != page->ticket)

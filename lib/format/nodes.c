@@ -96,19 +96,20 @@ static struct sealed_totals write_row(struct sealer *sealer, struct row row, str
         return (struct sealed_totals){0};
 
     uint128 total_ns = async ? tally->total : ticks_to_ns((uint64_t)tally->total, rate);
-    bool sampled = !async && tally->untimed > 0 && tally->estimate.largest_ticks > 0;
-    struct sealed_estimate estimate = sampled ? estimate_of(sealer, tally) : (struct sealed_estimate){0};
-    uint64_t self_ns = ticks_to_ns(tally->self + (sampled ? tally->estimate.ticks : 0), rate);
+    uint64_t count = narrow_or_max((uint128)tally->timed + tally->untimed);
+    bool sampled = !async && count > tally->timed && tally->estimate.largest_ticks > 0;
 
-    /* The two parts are rounded as one, as bins and phases round them. */
-    uint128 whole_ns =
-        async ? total_ns : ticks_to_ns((uint64_t)tally->total + (sampled ? tally->estimate.ticks : 0), rate);
+    tally->estimate.ticks = sampled ? LESSER(tally->estimate.ticks, UINT64_MAX - (uint64_t)tally->total) : 0;
+
+    /* The timed part and the estimate are rounded as one, as they are in bins and phases. */
+    uint128 whole_ns = async ? total_ns : ticks_to_ns((uint64_t)tally->total + tally->estimate.ticks, rate);
+    uint64_t self_ns = ticks_to_ns(tally->self + tally->estimate.ticks, rate);
 
     writer_record(writer, row.flags & NODE_PERIOD ? CHUNK_PERIODS : CHUNK_NODES);
     put_number(writer, row.thread);
     put_number(writer, row.path);
     put_number(writer, row.flags & (NODE_ASYNC | NODE_RECURSIVE));
-    put_number(writer, narrow_or_max((uint128)tally->timed + tally->untimed));
+    put_number(writer, count);
     put_number(writer, tally->timed);
     put_number(writer, LESSER(tally->fast_runs, tally->timed));
     put_number(writer, tally->missed);
@@ -124,10 +125,7 @@ static struct sealed_totals write_row(struct sealer *sealer, struct row row, str
     put_number(writer, row.open_self_ns);
     put_histogram(sealer, tally, rate);
     if (sampled)
-        put_numbers(writer,
-                    (const uint64_t[]){tally->untimed, LESSER(tally->estimate.samples, tally->timed),
-                                       (uint64_t)LESSER(estimate.ns, whole_ns), estimate.below_ns, estimate.above_ns},
-                    ESTIMATE_FIELDS);
+        put_estimate(sealer, tally, count - tally->timed);
     return (struct sealed_totals){self_ns, tally->timed + tally->untimed};
 }
 

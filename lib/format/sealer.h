@@ -50,7 +50,7 @@ struct tally {
     uint64_t latest_min, latest_max; /* since its thread last changed phase */
     uint128 total, squares, work;
     struct estimate_copy {
-        uint64_t ticks, samples, wanted_ticks, excess_ticks, largest_ticks;
+        uint64_t ticks, samples, wanted_ticks, largest_ticks;
         uint128 variance;
     } estimate;
     uint64_t folded; /* how many spans its thread had finished when the last one here did */
@@ -128,12 +128,8 @@ struct sealed_node {
 
 /* estimate.c */
 
-/* What a sampled node's untimed runs took, and how far below and above that the truth may lie. */
-struct sealed_estimate {
-    uint64_t ns, below_ns, above_ns;
-};
-
-struct sealed_estimate estimate_of(const struct sealer *sealer, const struct tally *tally);
+/* Ends a sampled node's record: what its untimed runs took, and how far below and above that the truth may lie. */
+void put_estimate(struct sealer *sealer, const struct tally *tally, uint64_t runs);
 
 /* bins.c */
 void seal_bins(struct sealer *sealer, const struct node_record *node, const struct sealed_node *sealed);

@@ -68,14 +68,14 @@ static inline uint64_t unzigzag(uint64_t number)
 
 static inline char *code_number(char *out, uint64_t number)
 {
-    for (; number >= 0x80; number >>= 7)
+    for (; unlikely(number >= 0x80); number >>= 7)
         *out++ = (char)(number | 0x80);
     *out++ = (char)number;
     return out;
 }
 
 /* Returns the end of what it wrote. */
-static inline char *span_encode(struct span_coder *coder, char *out, const struct kept_span *span)
+ALWAYS_INLINE char *span_encode(struct span_coder *coder, char *out, const struct kept_span *span)
 {
     struct span_memory *memory = &coder->memories[span->path % SPAN_MEMORIES];
     uint64_t step_ns = span->end_ns - coder->end_ns;

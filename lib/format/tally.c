@@ -118,11 +118,7 @@ static struct estimate_copy read_estimate(const struct estimate_sums *sums)
     uint64_t ticks = peek(sums->ticks);
 
     load_fence();
-    return (struct estimate_copy){ticks,
-                                  peek(sums->samples),
-                                  peek(sums->wanted_ticks),
-                                  peek(sums->excess_ticks),
-                                  peek(sums->largest_ticks),
+    return (struct estimate_copy){ticks, peek(sums->samples), peek(sums->wanted_ticks), peek(sums->largest_ticks),
                                   peek_wide(&sums->variance)};
 }
 
@@ -161,7 +157,7 @@ void tally_subtract(struct tally *tally, const struct tally *baseline)
     SUBTRACT(timed), SUBTRACT(untimed), SUBTRACT(missed), SUBTRACT(fast_runs), SUBTRACT(self);
     SUBTRACT(total), SUBTRACT(squares), SUBTRACT(work);
     SUBTRACT(estimate.ticks), SUBTRACT(estimate.samples), SUBTRACT(estimate.wanted_ticks);
-    SUBTRACT(estimate.excess_ticks), SUBTRACT(estimate.variance);
+    SUBTRACT(estimate.variance);
     for (unsigned octave = 0; octave < TICK_OCTAVES; octave++)
         for (unsigned slot = 0; (tally->octaves & baseline->octaves) >> octave & 1 && slot < OCTAVE_BUCKETS; slot++)
             SUBTRACT(counts[octave][slot]);

@@ -29,6 +29,12 @@ static inline uint64_t ticks_to_ns(uint64_t ticks, uint64_t rate)
     return narrow_or_max(((uint128)ticks * rate + RATE_ONE / 2) >> RATE_SHIFT);
 }
 
+/* The same, where the result is known to fit. */
+static inline uint64_t few_ticks_to_ns(uint64_t ticks, uint64_t rate)
+{
+    return (uint64_t)(((uint128)ticks * rate + RATE_ONE / 2) >> RATE_SHIFT);
+}
+
 /* The system clock at a reading of the counter, given one moment on both. */
 static inline uint64_t ns_at_ticks(uint64_t ticks, uint64_t paired_ticks, uint64_t paired_ns, uint64_t rate)
 {

@@ -298,7 +298,7 @@ static void copy_figures(struct node_record *to, const struct node_record *from)
 #define COPY(field) poke(to->field, own(from->field))
     COPY(timed), COPY(untimed), COPY(missed), COPY(fast_runs), COPY(in_fast_gear), COPY(work.low), COPY(work.high);
     COPY(odd_total), COPY(odd_total_high), COPY(odd_self), COPY(odd_squares.low), COPY(odd_squares.high);
-    COPY(estimate.ticks), COPY(estimate.samples), COPY(estimate.excess_ticks), COPY(estimate.largest_ticks);
+    COPY(estimate.ticks), COPY(estimate.samples), COPY(estimate.largest_ticks);
     COPY(estimate.wanted_ticks), COPY(estimate.variance.low), COPY(estimate.variance.high);
 #undef COPY
 }

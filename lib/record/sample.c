@@ -131,7 +131,7 @@ static uint64_t add_doubt(struct sampler *sampler, uint64_t ticks, uint64_t most
     uint64_t change = GREATER(usual, sampler->earlier_ticks) - LESSER(usual, sampler->earlier_ticks);
 
     raise_largest(sums, (uint128)ticks * others);
-    owner_add(sums->excess_ticks, LESSER(ticks - usual, LONGEST_QUICK_TICKS) * others);
+    owner_add(sums->wanted_ticks, LESSER(ticks - usual, LONGEST_QUICK_TICKS) * others);
     owner_add_wide(&sums->variance, (uint128)change * change * (others * sampler->stride / 2));
     owner_add(sums->samples, 1);
     return usual;

@@ -207,8 +207,7 @@ struct edge_totals {
 /* What a sampled node has of the runs that it did not time. See lib/record/sample.c. */
 struct estimate_sums {
     _Atomic uint64_t ticks, samples;
-    _Atomic uint64_t wanted_ticks;  /* what the first would be if its parent had had the time to give */
-    _Atomic uint64_t excess_ticks;  /* what very long samples would have added, and did not */
+    _Atomic uint64_t wanted_ticks;  /* what the first would be with no limit on a sample or on what its parent gives */
     _Atomic uint64_t largest_ticks; /* the most that one sample stood for; 0 if the node was never sampled */
     struct wide_sum variance;
 };
