@@ -31,8 +31,6 @@ typedef enum lapse_device_flaw {
     LAPSE_DEVICE_LATE      /* it came too late for all of its time to be given to lapse_device_time_add() */
 } lapse_device_flaw;
 
-#ifndef LAPSE_DISABLE
-
 /* Call it on the thread that launches work. Returns 1 if that work is to be recorded, and sets `parent` to its place
  * in the tree; 0 while paused or not recording. */
 LAPSE_API int lapse_device_launch(const lapse_path **parent);
@@ -52,6 +50,33 @@ LAPSE_API void lapse_device_flaw_add(lapse_device_flaw flaw, uint64_t records);
  * wait for the device. A process has one such function, which must stay loaded. */
 LAPSE_API void lapse_device_set_flush(void (*flush)(void));
 
+#ifdef LAPSE_DISABLE
+LAPSE_API int lapse_device_launch(const lapse_path **parent)
+{
+    (void)parent;
+    return 0;
+}
+
+LAPSE_API void lapse_device_span_add(const lapse_path *parent, lapse_site *site, uint64_t begin_ns, uint64_t end_ns,
+                                     uint64_t bytes, uint32_t device, uint32_t stream)
+{
+    (void)parent, (void)site, (void)begin_ns, (void)end_ns, (void)bytes, (void)device, (void)stream;
+}
+
+LAPSE_API void lapse_device_time_add(uint32_t device, unsigned activities, uint64_t begin_ns, uint64_t end_ns)
+{
+    (void)device, (void)activities, (void)begin_ns, (void)end_ns;
+}
+
+LAPSE_API void lapse_device_flaw_add(lapse_device_flaw flaw, uint64_t records)
+{
+    (void)flaw, (void)records;
+}
+
+LAPSE_API void lapse_device_set_flush(void (*flush)(void))
+{
+    (void)flush;
+}
 #endif
 
 #ifdef __cplusplus

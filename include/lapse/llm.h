@@ -125,7 +125,7 @@ LAPSE_API void lapse_llm_ready(lapse_llm *llm)
 LAPSE_API const lapse_llm_operator *lapse_llm_operator_get(const lapse_llm_operator_options *options)
 {
     (void)options;
-    return (const lapse_llm_operator *)(const void *)"";
+    return LAPSE_IMPL_NULL;
 }
 
 LAPSE_API void lapse_llm_add_runs(lapse_llm *llm, const lapse_llm_run *runs, size_t count)

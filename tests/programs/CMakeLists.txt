@@ -10,6 +10,8 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 test_program(macros lapse::lapse macros.c)
+# The tests compile it again in each language, and with LAPSE_DISABLE.
+test_program(engine lapse::lapse engine.c)
 test_program(lifetime lapse::lapse lifetime.cpp)
 test_program(lifetime_static lapse::static lifetime.cpp)
 test_program(coroutine lapse::lapse coroutine.cpp)
