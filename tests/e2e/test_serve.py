@@ -175,6 +175,34 @@ def test_every_figure_is_served_in_base_units(lab, serve):
     assert metrics.one("lapse_process_start_time_seconds") == pytest.approx(lab.report()["start_unix_ns"] / 1e9, abs=1)
 
 
+def test_an_engines_steps_tokens_and_operators_are_served_without_its_warm_up(lab, serve):
+    def by_step(metric, **wanted):
+        return {labels["step"]: value for labels, value in metrics.all(f"lapse_llm_{metric}", **wanted)}
+
+    program, server = start(lab, "served_engine"), serve()
+    metrics = server.scrape()
+    assert metrics.all("lapse_llm_first_token_seconds_count") == [
+        ({"program": "scenario", "pid": str(program.program), "model": 'tiny "q8"'}, 1)]
+    assert metrics.one("lapse_llm_between_tokens_seconds_count") == 5  # the second sequence had no first token
+    assert by_step("step_seconds_count") == by_step("step_seconds_bucket", le="+Inf") == {"prefill": 1, "decode": 3}
+    assert by_step("step_seconds_bucket", le="0.002") == by_step("failed_steps_total") == {"prefill": 0, "decode": 0}
+    assert by_step("prompt_tokens_total") == {"prefill": 7, "decode": 0}
+    assert by_step("decode_tokens_total") == {"prefill": 0, "decode": 6}
+    assert by_step("step_cpu_seconds_total") == {"prefill": 0.001, "decode": 0.003}
+    assert by_step("operator_seconds_total", type="MUL_MAT", backend="CPU") == {"prefill": 0.0005, "decode": 0.0015}
+    assert by_step("operator_seconds_total", backend="BLAS") == {"prefill": 0.00025, "decode": 0.00075}
+    assert by_step("operator_wait_seconds_total", backend="CPU") == {"prefill": 0.0004, "decode": 0.0012}
+    assert by_step("operator_wait_seconds_total", backend="BLAS") == {}
+    go_on(program)
+    metrics = server.scrape()
+    assert [by_step(metric)["decode"] for metric in ("decode_tokens_total", "failed_steps_total")] == [8, 1]
+    lab.finish(program)
+    (model,) = lab.report()["inference"]
+    assert by_step("step_seconds_sum") == {kind: model[kind]["total_ns"] / 1e9 for kind in ("prefill", "decode")}
+    for latency in "first_token", "between_tokens":
+        assert metrics.one(f"lapse_llm_{latency}_seconds_sum") == model[latency]["total_ns"] / 1e9
+
+
 def test_an_open_span_is_in_no_counter(lab, serve):
     start(lab, "served_radio")
     metrics = serve().scrape()
@@ -342,7 +370,7 @@ def test_the_page_is_the_same_in_a_locale_with_a_decimal_comma(lab, serve):
 def test_promtool_has_nothing_to_say(lab, serve):
     promtool, server = tool("promtool"), serve()
     empty = server.scrape()
-    for scenario in ["served_radio"], ["served_namesakes"], ["served_names", "", *ODD_NAMES]:
+    for scenario in ["served_radio"], ["served_engine"], ["served_namesakes"], ["served_names", "", *ODD_NAMES]:
         start(lab, *scenario)
     for metrics in empty, server.scrape():
         checked = lab.run(promtool, "check", "metrics", input=metrics.text)

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <stdatomic.h>
 
+#include <lapse/llm.h>
+
 #include "scenario.h"
 
 #define SITE(name, ...) lapse_site_get(name, &(lapse_site_options){.size = sizeof(lapse_site_options), __VA_ARGS__})
@@ -126,4 +128,38 @@ SCENARIO(served_busy)
     wait_for_test();
     atomic_store(&stop, true);
     pthread_join(thread, NULL);
+}
+
+/* Takes over 2 ms, 1 ms of it on the CPU. In its first operator two threads wait 100 us and 300 us. */
+static void run_step(lapse_llm *llm, size_t sequences, uint32_t position, uint32_t tokens, uint32_t flags,
+                     lapse_llm_outcome outcome)
+{
+    static const uint64_t work_ns[] = {400000, 200000};
+    lapse_llm_operator_options product = {sizeof product, .type = "MUL_MAT", .role = "ffn_up", .backend = "CPU"};
+    lapse_llm_operator_options call = {sizeof call, .type = "MUL_MAT", .role = "output", .backend = "BLAS"};
+    lapse_llm_run runs[] = {{lapse_llm_operator_get(&product), 500000, work_ns, 2},
+                            {lapse_llm_operator_get(&call), 250000, NULL, 0}};
+    lapse_llm_part parts[] = {{0, position, tokens, flags | LAPSE_LLM_OUTPUT},
+                              {1, position, tokens, flags | LAPSE_LLM_OUTPUT}};
+
+    lapse_llm_begin(llm, parts, sequences);
+    usleep(2100);
+    lapse_llm_add_runs(llm, runs, 2);
+    lapse_llm_end(llm, outcome, 1000000);
+}
+
+/* A warm-up, a prompt of 7 tokens, and 3 decode steps for 2 sequences. After a pause, one more and one that fails. */
+SCENARIO(served_engine)
+{
+    lapse_llm *llm = lapse_llm_new("tiny \"q8\"");
+
+    run_step(llm, 1, 0, 2, LAPSE_LLM_WARM_UP, LAPSE_LLM_READY);
+    run_step(llm, 1, 0, 7, LAPSE_LLM_FIRST | LAPSE_LLM_PROMPT, LAPSE_LLM_READY);
+    for (uint32_t position = 7; position < 10; position++)
+        run_step(llm, 2, position, 1, 0, LAPSE_LLM_READY);
+    wait_for_test();
+    run_step(llm, 2, 10, 1, 0, LAPSE_LLM_READY);
+    run_step(llm, 2, 11, 1, 0, LAPSE_LLM_FAILED);
+    wait_for_test();
+    lapse_llm_free(llm);
 }
