@@ -12,7 +12,7 @@
 
 #include "gomp_team.h"
 #include "region.h"
-#include "symbols/dynamic.h"
+#include "symbols/objects.h"
 
 #define DEFAULT_BLOCK_TIME_MS 200
 #define MOST_NESTED 64
@@ -205,15 +205,6 @@ static void finalize(ompt_data_t *tool)
     (void)tool;
 }
 
-static int is_llama(struct dl_phdr_info *info, size_t size, void *unused)
-{
-    struct object object = object_from(info);
-    struct dynamic dynamic = dynamic_of(&object);
-
-    (void)size, (void)unused;
-    return dynamic_defines(&dynamic, "llama_decode");
-}
-
 __attribute__((visibility("default"))) ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
 
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
@@ -225,12 +216,6 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
     dlerror();
     if (needs_archer) {
         lapse_note("OpenMP is not recorded through OMPT: ThreadSanitizer needs the runtime's one tool to be Archer.");
-        return NULL;
-    }
-    if (dl_iterate_phdr(is_llama, NULL)) {
-        lapse_note(
-            "OpenMP is not recorded beside llama.cpp, whose barriers would slow each token. `lapse run --llm-ops` "
-            "shows how its threads wait.");
         return NULL;
     }
     return regions_start() ? &tool : NULL;

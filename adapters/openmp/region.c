@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "symbols/dynamic.h"
 #include "symbols/lines.h"
 
 static lapse_site *barrier_site, *task_site, *naming_site;
@@ -17,12 +18,27 @@ static void start_once(void)
     naming_site = lapse_site_get("(naming a region)", &(lapse_site_options){.category = "openmp"});
 }
 
+static int is_llama(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    struct object object = object_from(info);
+    struct dynamic dynamic = dynamic_of(&object);
+
+    (void)size, (void)unused;
+    return dynamic_defines(&dynamic, "llama_decode");
+}
+
 bool regions_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     if (!lapse_recording())
         return false;
+    /* Not even the regions of its BLAS: with ggml's own unseen, their workers would seem idle for most of the run. */
+    if (dl_iterate_phdr(is_llama, NULL)) {
+        lapse_note("OpenMP is not recorded beside llama.cpp, whose barriers would slow each token. "
+                   "`lapse run --llm-ops` shows how its threads wait.");
+        return false;
+    }
     pthread_once(&once, start_once);
     return true;
 }

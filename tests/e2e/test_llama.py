@@ -23,6 +23,8 @@ LONG_PAUSE_NS = 400_000_000
 class Llama:
     def __init__(self, build, folder):
         self.build, self.prefix, self.folder = build, SOURCE / f"build/tools/llama-{build}", folder
+        if not (self.prefix / "complete").exists():
+            pytest.skip("llama.cpp is not installed; scripts/test gets it from conda-forge if micromamba is at hand")
         self.model = self.make_model("q8_0")
         self.driver = self.compile("driver")
 
@@ -46,8 +48,6 @@ class Llama:
 def llama(request, tmp_path_factory):
     if request.config.getoption("--sanitizer"):
         pytest.skip("llama.cpp is not built with the sanitizer")
-    if not (SOURCE / f"build/tools/llama-{request.param}/complete").exists():
-        pytest.skip("llama.cpp is not installed; scripts/test gets it from conda-forge if micromamba is at hand")
     return Llama(request.param, tmp_path_factory.mktemp("llama"))
 
 
@@ -230,7 +230,9 @@ def test_operators_have_roles_layers_shapes_and_waiting(lab, llama, runtime):
 
 
 def test_blas_counts_as_time_on_the_cpu_and_has_a_row_for_each_call(lab, llama):
-    _, model = record(lab, *llama.command("bench", "-t", "1", "-p", "64", "-n", "0", "-r", "1"), operators=True)
+    _, model = record(lab, *llama.command("bench", "-t", "2", "-p", "64", "-n", "0", "-r", "1"), operators=True)
+    assert set(lab.report().counts) == {"prefill", "prefill/BLAS", "warm-up", "warm-up/BLAS"}
+    assert lab.report().notes.count("OpenMP is not recorded beside llama.cpp") == 1
     calls = [row for row in model["prefill"]["operators"] if row["backend"] == "BLAS"]
     assert sum(row["runs"] for row in calls) == lab.report().counts["prefill/BLAS"]
     assert {(row["type"], row["threads"], row["waited_ns"]) for row in calls} == {("MUL_MAT", None, None)}
@@ -243,7 +245,8 @@ def test_a_step_on_a_device_lasts_until_the_program_waits_for_it(lab, llama):
     drivers = sorted(pathlib.Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
     if llama.build != "9222" or not drivers:
         pytest.skip("this build has no Vulkan, or mesa-vulkan-drivers is not installed")
-    vulkan = {"VK_ICD_FILENAMES": str(drivers[0]), "GGML_VK_VISIBLE_DEVICES": "0"}
+    # Nearly all the time goes to compiling shaders, so they are not optimised.
+    vulkan = {"VK_ICD_FILENAMES": str(drivers[0]), "GGML_VK_VISIBLE_DEVICES": "0", "GALLIVM_PERF": "nopt"}
     command = [llama.driver, llama.make_model("f16"), "late-wait"]
     done, model = record(lab, *command, operators=True, env=vulkan)
     assert done.stdout == lab.run(*command, env=vulkan).stdout
@@ -275,7 +278,8 @@ def test_a_static_build_is_recognised(lab, llama):
     (lab.folder / "static.c").write_text('__asm__(".section .rodata; .incbin \\"constants\\"; .text");'
                                          "int main(void) { return 0; }")
     lab.run("gcc", "static.c", "-o", "static")
-    assert "llama.cpp is linked statically" in lab.record("./static").notes
+    (line,) = lab.run(*lab.launched("./static")).stderr.splitlines()
+    assert "llama.cpp is linked statically" in line and "llama.cpp is linked statically" in lab.report().notes
     assert "statically into" not in lab.record(llama.driver, llama.model, "plain").notes
 
 
