@@ -66,6 +66,10 @@ class Cuda:
             pytest.skip(f"lapse was built without the headers of CUDA {major}")
         lab.env["LD_LIBRARY_PATH"] = f"{self.toolkit}/driver:{self.cupti.parent}"
 
+    @classmethod
+    def of_any_version(cls, lab):
+        return cls(lab, 12 if (lab.build / "tests/cuda/12/driver/libcuda.so.1").exists() else 13)
+
     def player(self, *scripts):
         for index, script in enumerate(scripts):
             (self.lab.folder / f"script{index}").write_text("\n".join(script) + "\n")
@@ -82,7 +86,7 @@ def each_cuda(lab, request):
 
 @pytest.fixture
 def cuda(lab):
-    return Cuda(lab, 12 if (lab.build / "tests/cuda/12/driver/libcuda.so.1").exists() else 13)
+    return Cuda.of_any_version(lab)
 
 
 def has_driver(lab):

@@ -9,7 +9,10 @@ import subprocess
 
 import pytest
 
+from energy_rig import Puppet, one_package, variables
 from harness import SOURCE
+from test_cuda import SAXPY, STEP, Cuda, kernel
+from test_llama import Llama, record as record_model
 from test_serve import Server, go_on, start
 
 HOSTILE_NAMES = {  # as recorded: as shown
@@ -32,6 +35,12 @@ def write_page(lab, *options):
 
 def data_of(page):
     return json.loads(re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)[1])
+
+
+def show_on_a_phone(lab, browser):
+    browser.show(write_page(lab), width=340)
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 340
+    assert not re.search("NaN|undefined|null|Infinity", browser.evaluate("document.querySelector('main').innerHTML"))
 
 
 def record_ranks(lab, *work_ms):
@@ -166,12 +175,10 @@ def test_sections_appear_only_with_data_and_fit_a_phone(lab, browser):
     browser.show(write_page(lab))
     assert browser.sections() == ["Findings"] and "No spans were recorded" in browser.text("#findings")
     lab.record(lab.scenario, "everything")
-    browser.show(write_page(lab), width=340)
+    show_on_a_phone(lab, browser)
     assert browser.sections() == browser.texts("nav a:visible") == [
         "Findings", "Tree", "Flame graph", "Latency", "Utilisation", "Heat map", "Balance", "Deadlines", "Triggers",
         "Phases", "Gauges", "Run"]
-    assert browser.evaluate("document.documentElement.scrollWidth") <= 340
-    assert not re.search("NaN|undefined|null|Infinity", browser.evaluate("document.querySelector('main').innerHTML"))
     assert "wind down" in browser.text("#phases") and "marks: begun" in browser.text("#utilisation .legend")
 
 
@@ -282,30 +289,54 @@ def test_an_engine_gets_its_pace_and_its_latencies(lab, browser):
     assert browser.text("#tokens :focus .tip strong").startswith("prefill")
 
 
-def test_power_and_gpus_are_drawn_from_their_members_of_the_json_report(lab, browser):
-    lab.record(lab.scenario, "names", "solve")
-    page = write_page(lab)
-    data = data_of(page)
-    spent = {"joules": 1500, "mean_watts": 30}
-    kernel = {"name": "gemm", "count": 2, "total_ns": 3000, "mean_ns": 1500, "max_ns": 2000}
-    data["report"].update(
-        gauges=[{"name": "package", "unit": "W", "min": 20, "mean": 30, "max": 40,
-                 "samples": [{"at_ns": 1, "value": 20}, {"at_ns": 2, "value": 40}]}],
-        energy={**spent, "cpu_joules": 1500, "gpu_joules": None, "outside_joules": 0, "resolution_ns": 1000,
-                "sensors": [{**spent, "name": "package", "counted": True, "gap_ns": 0, "gauge": "package"}],
-                "sites": [{**spent, "name": "solve", "self_joules": 1500, "too_short": True}], "phases": []},
-        gpu={"kernels": [kernel], "copies": [], "devices": [{
-            "device": 0, "busy_percent": 75, "kernel_ns": 3000, "copy_ns": 0, "kernel_and_copy_ns": 0,
-            "cpu_and_gpu_ns": 1000}]})
-    page.write_text(re.sub(r'(?<=type="application/json">).*?(?=</script>)', lambda _: json.dumps(data),
-                           page.read_text(), flags=re.S))
-    browser.show(page)
-    assert browser.sections()[-2:] == ["GPU", "Power"]
-    assert browser.texts("#power .tiles dd") == ["1.5 kJ", "30 W", "1.5 kJ", "0 J"]
-    assert browser.texts("[aria-label=Kernels] td") == ["gemm", "3.00 µs", "2", "1.50 µs", "2.00 µs"]
+def test_llama_cpp_gets_its_operators_by_type_role_and_layer(lab, browser):
+    llama = Llama("9222", lab.folder)
+    _, model = record_model(lab, llama.driver, llama.model, "team", operators=True)
+    decode, table = model["decode"], "[aria-label='Operators in decode']"
+    show_on_a_phone(lab, browser)
+    assert browser.texts("#tokens .tiles dd")[-1] == f"{decode['cpu_percent']:.1f}%".replace("100.0", "100")
+    assert browser.texts(f"{table} .name code") == [row["type"] for row in decode["by_type"][:5]]
+    browser.click("#tokens button:text-is('By role')")
+    assert browser.texts(f"{table} .name code") == [row["role"] or "none" for row in decode["by_role"][:5]]
+    browser.click("#tokens button:text-is('By layer')")
+    assert browser.texts(f"{table} .name code") == ["0", "1", "none"]
+    first = decode["by_layer"][0]
+    assert [float(cell[:-1]) for cell in browser.texts(f"{table} td")[2:4]] == pytest.approx(
+        [100 * first["total_ns"] / decode["total_ns"], 100 * first["waited_ns"] / (2 * first["total_ns"])], abs=0.051)
+
+
+def test_power_is_drawn_for_each_sensor_site_and_phase(lab, browser):
+    rapl = one_package(lab).zone("intel-rapl:0:0", "core")
+    puppet = Puppet(lab, variables(rapl))
+    puppet("phase", "steps")
+    for name, joules in ("read", 500), ("solve", 1000):
+        puppet("push", name)
+        rapl.draw(joules)
+        rapl.draw(7, "intel-rapl:0:0")
+        puppet("pop")
+    (phase,) = puppet.finish()["energy"]["phases"]
+    show_on_a_phone(lab, browser)
+    assert browser.texts("#power .tiles dd")[::2] == ["1.5 kJ", "1.5 kJ"]
+    assert browser.texts("[aria-label='Energy by site'] .name code") == ["solve", "read"]
+    assert browser.texts("[aria-label='Energy by site'] td.share") == ["1 kJ", "500 J"]
+    assert browser.texts("[aria-label='Energy by phase'] td")[:2] == ["steps" + "too short" * phase["too_short"],
+                                                                      "1.5 kJ"]
+    assert browser.texts("[aria-label=Sensors] tr:has-text('core') td")[2:4] == ["no", "14 J"]
+    assert browser.texts("#power h3 code") == ["power of package-0", "power of package-0/core"]
     browser.focus("#power .chart")
     browser.press("End")
-    assert browser.text("#power .tip b") == "40 W"
+    assert browser.text("#power :focus .tip b") == "0 W"
+
+
+def test_a_gpu_gets_its_overlap_its_work_and_its_missing_records(lab, browser):
+    Cuda.of_any_version(lab).record(STEP + kernel(0, 0))
+    show_on_a_phone(lab, browser)
+    name, busy, _, *parts = browser.texts("[aria-label=Devices] td")
+    assert (name, busy, parts) == ("GPU 0", "11.0 ms", ["7.00 ms", "6.00 ms", "2.00 ms", "5.00 ms", "1.00 ms"])
+    assert browser.texts("[aria-label=Kernels] tr:has-text('saxpy') td") == [SAXPY, "4.00 ms", "2", *["2.00 ms"] * 2]
+    assert browser.texts("[aria-label=Copies] tr:has-text('pageable') td")[-2:] == ["4 KiB", "1.95 MiB/s"]
+    assert browser.texts("[aria-label=Memsets] td")[-2:] == ["100 B", "97.7 KiB/s"]
+    assert browser.text("#gpu .caption").startswith("1 record was left out for having no times")
 
 
 def test_a_crash_is_the_first_finding(lab, browser):

@@ -125,6 +125,11 @@ function drawFinding(finding, model) {
       html("p", {}, ...detail, " ", target && linkTo(target, site, { "data-key": key }, EVIDENCE[target]))));
 }
 
+/** @param {string} note What stands between backticks is to be typed. */
+function withCode(note) {
+  return note.split(/`([^`]+)`/).map((part, index) => (index % 2 ? code(part) : part));
+}
+
 /** @type {Section} */
 export const findingsSection = {
   id: "findings",
@@ -133,6 +138,6 @@ export const findingsSection = {
   draw: (model) => [
     html("ul", { class: "findings" }, ...model.data.findings.map((finding) => drawFinding(finding, model))),
     model.report.notes.length > 0 && html("ul", { class: "notes scroll", "aria-label": "Notes" },
-      ...model.report.notes.map((note) => html("li", {}, note))),
+      ...model.report.notes.map((note) => html("li", {}, ...withCode(note)))),
   ],
 };

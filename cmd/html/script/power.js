@@ -2,10 +2,10 @@
 import { code, html } from "./dom.js";
 import { drawGauges, isPower } from "./gauges.js";
 import { duration, quantity } from "./units.js";
-import { caption, meter, tiles, titledTable } from "./widgets.js";
+import { caption, meter, remark, tiles, titledTable } from "./widgets.js";
 
 /** @import { Section } from "./sections.js" */
-/** @import { Energy } from "./types.js" */
+/** @import { Energy, Share } from "./types.js" */
 
 /** @param {number | null | undefined} value */
 const joules = (value) => typeof value === "number" && quantity(value, "J");
@@ -13,35 +13,43 @@ const joules = (value) => typeof value === "number" && quantity(value, "J");
 /** @param {number | null} value */
 const watts = (value) => value !== null && quantity(value, "W");
 
+/** @param {Share} row */
+function markedName(row) {
+  return html("span", {}, code(row.name), row.async && remark("async"), row.too_short && remark("too short"),
+    row.gap && remark("gap"));
+}
+
 /** @param {Energy} energy */
 function drawEnergyTables(energy) {
   const sites = energy.sites.filter((site) => site.joules !== null)
-    .sort((a, b) => (b.self_joules ?? 0) - (a.self_joules ?? 0));
+    .sort((a, b) => Number(a.async) - Number(b.async) || (b.self_joules ?? 0) - (a.self_joules ?? 0));
   return [
     titledTable("power", "Energy by site", [
-      ["span", ({ name, too_short, gap }) => html("span", {}, code(name),
-        too_short && html("span", { class: "remark" }, "too short"),
-        gap && html("span", { class: "remark" }, "gap")), "name"],
-      ["self", ({ self_joules }) =>
-        html("span", {}, meter(self_joules ?? 0, energy.joules ?? 0), joules(self_joules)), "share"],
+      ["span", markedName, "name"],
+      ["self", (site) => !site.async &&
+        html("span", {}, meter(site.self_joules ?? 0, energy.joules ?? 0), joules(site.self_joules)), "share"],
       ["total", (site) => joules(site.joules)],
       ["mean power", (site) => watts(site.mean_watts)],
     ], sites),
-    sites.some(({ too_short }) => too_short) && caption(`Power is known only every ${duration(energy.resolution_ns)}, `,
-      "so a site that is too short gets its share of the energy by time."),
+    sites.some((site) => site.async) &&
+      caption("An async span takes no share. It shows all that was drawn while it ran."),
     titledTable("power", "Energy by phase", [
-      ["phase", ({ name }) => code(name), "name"],
+      ["phase", markedName, "name"],
       ["total", (phase) => joules(phase.joules)],
       ["mean power", (phase) => watts(phase.mean_watts)],
     ], energy.phases),
+    [...sites, ...energy.phases].some(({ too_short }) => too_short) && caption("Power is known only every ",
+      `${duration(energy.resolution_ns)}, so what is too short leans toward the power of its surroundings.`),
     titledTable("power", "Sensors", [
       ["sensor", ({ name }) => code(name), "name"],
+      ["model", ({ model }) => model, "text"],
       ["host", ({ host }) => host, "text"],
       ["in the total", ({ counted }) => (counted ? "yes" : "no"), "text"],
       ["energy", (sensor) => joules(sensor.joules)],
       ["mean power", (sensor) => watts(sensor.mean_watts)],
       ["not read for", ({ gap_ns }) => gap_ns > 0 && duration(gap_ns)],
     ], energy.sensors),
+    energy.sensors.length > 0 && caption("A sensor counts all that its hardware draws, for others and at idle too."),
   ];
 }
 

@@ -2,17 +2,20 @@
 import { linearAxis, logAxis, timeAxis } from "./axes.js";
 import { Chart, tipLine } from "./chart.js";
 import { code, html } from "./dom.js";
-import { count, duration, quantity, roundDuration, share } from "./units.js";
-import { caption, meter, swatch, table, tiles, titledTable } from "./widgets.js";
+import { count, counted, duration, percent, quantity, roundDuration, share } from "./units.js";
+import { caption, meter, remark, swatch, switcher, table, tiles, titledTable } from "./widgets.js";
 
 /** @import { Row } from "./model.js" */
 /** @import { Section } from "./sections.js" */
-/** @import { Durations, Inference, Steps } from "./types.js" */
+/** @import { Durations, Inference, Operator, Steps } from "./types.js" */
 
 const CHARTS_APART_PX = 24;
 const TWO_CHARTS_PX = 860;
 
 const STEP_KINDS = ["decode", "mixed", "prefill"];
+const OPERATOR_GROUPS = /** @type {const} */ (["type", "role", "layer"]);
+
+let operatorGroup = 0;
 
 /** @param {number | null} ns */
 const durationIfKnown = (ns) => ns !== null && duration(ns);
@@ -84,15 +87,18 @@ function drawGrowth({ model, by_context: bands, growth_ns }, width) {
  * @param {string} title
  * @param {Steps} steps
  */
-function drawOperators(title, { by_type }) {
-  const all = by_type.reduce((sum, { total_ns }) => sum + total_ns, 0);
+function drawOperators(title, steps) {
+  const group = OPERATOR_GROUPS[operatorGroup];
+  /** @param {Operator} row */
+  const nameOf = (row) => (group === "layer" ? String(row.layer ?? "none") : row[group] || "none");
   return titledTable("tokens", title, [
-    ["type", ({ type, launch }) =>
-      html("span", {}, code(type), launch && html("span", { class: "remark" }, "launch")), "name"],
-    ["backend", ({ backend }) => backend, "text"],
-    ["total", ({ total_ns }) => duration(total_ns)],
-    ["of operators", ({ total_ns }) => html("span", {}, meter(total_ns, all), share(total_ns, all)), "share"],
-  ], by_type, 5);
+    [group, (row) => html("span", {}, code(nameOf(row)), row.launch && remark("launch")), "name"],
+    ["backend", ({ backend }) => group === "type" && backend, "text"],
+    ["a step", ({ total_ns }) => duration(total_ns / Math.max(steps.count, 1))],
+    ["share", ({ total_ns }) => html("span", {}, meter(total_ns, steps.total_ns), share(total_ns, steps.total_ns)),
+      "share"],
+    ["threads waited", ({ work_ns, waited_ns }) => waited_ns !== null && share(waited_ns, waited_ns + (work_ns ?? 0))],
+  ], steps[`by_${group}`], 5);
 }
 
 /**
@@ -104,13 +110,15 @@ function drawInference(model, sites, width) {
   const { prefill, decode, mixed, first_token, between_tokens } = model;
   const across = width >= TWO_CHARTS_PX && model.by_context.length > 1 && model.latest_steps.length > 1 ? 2 : 1;
   const each = Math.floor((width - CHARTS_APART_PX * (across - 1)) / across);
+  const failed = prefill.failed + decode.failed + mixed.failed;
   /** @type {[string, Durations][]} */
   const latencies = [["to the first token", first_token], ["between tokens", between_tokens], ["prefill step", prefill],
     ["decode step", decode], ["mixed step", mixed]];
   return html("div", { class: "model" },
     html("h3", {}, code(model.model)),
     tiles([["prompt tokens", count(model.prompt_tokens)], ["generated tokens", count(model.decode_tokens)],
-      ["prefill", pace(prefill)], ["decode", pace(decode)]]),
+      ["prefill", pace(prefill)], ["decode", pace(decode)],
+      ["of decode on the CPU", decode.cpu_percent !== null && percent(decode.cpu_percent)]]),
     html("div", { class: "charts", style: `grid-template-columns: repeat(${across}, ${each}px)` },
       drawSteps(model, sites, each), drawGrowth(model, each)),
     table("tokens", "Latencies", [
@@ -121,6 +129,7 @@ function drawInference(model, sites, width) {
       ["p99", ([, row]) => durationIfKnown(row.p99_ns)],
       ["max", ([, row]) => durationIfKnown(row.max_ns)],
     ], latencies.filter(([, row]) => row.count > 0)),
+    failed > 0 && caption(`${counted(failed, "step")} failed, and ${failed === 1 ? "is" : "are"} left out.`),
     model.by_batch.length > 1 && titledTable("tokens", "Decode steps by batch", [
       ["batch", ({ batch }) => count(batch), "text"],
       ["steps", (row) => count(row.count)],
@@ -128,6 +137,9 @@ function drawInference(model, sites, width) {
       ["p99", (row) => durationIfKnown(row.p99_ns)],
       ["tokens/s", (row) => quantity(row.tokens_per_second, "")],
     ], model.by_batch),
+    [prefill, decode, mixed].some(({ by_type }) => by_type.length > 0) &&
+      switcher("tokens", `Operators of ${model.model}`, OPERATOR_GROUPS.map((group) => `By ${group}`), operatorGroup,
+        (index) => (operatorGroup = index)),
     html("div", { class: "halves" },
       drawOperators("Operators in prefill", prefill),
       drawOperators("Operators in decode", decode),

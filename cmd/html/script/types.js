@@ -145,8 +145,19 @@
  * }} Durations
  */
 
-/** @typedef {{type: string, backend: string, runs: number, total_ns: number, launch: boolean}} Operator */
-/** @typedef {Durations & {tokens: number, tokens_per_second: number | null, by_type: Operator[]}} Steps */
+/**
+ * @typedef {{
+ *   type?: string, backend?: string, role?: string, layer?: number | null, runs: number, total_ns: number,
+ *   launch: boolean, work_ns: number | null, waited_ns: number | null,
+ * }} Operator
+ */
+
+/**
+ * @typedef {Durations & {
+ *   tokens: number, tokens_per_second: number | null, cpu_percent: number | null, failed: number,
+ *   by_type: Operator[], by_role: Operator[], by_layer: Operator[],
+ * }} Steps
+ */
 
 /**
  * @typedef {{
@@ -159,25 +170,28 @@
  */
 
 /** @typedef {{name: string, joules: number | null, mean_watts: number | null}} Spent */
+/** @typedef {Spent & {self_joules: number | null, too_short: boolean, gap: boolean, async: boolean}} Share */
 
 /**
  * @typedef {{
  *   joules: number | null, mean_watts: number | null, cpu_joules: number | null, gpu_joules: number | null,
  *   outside_joules: number | null, joules_per_token?: number | null, resolution_ns: number,
- *   sensors: (Spent & {host: string, counted: boolean, gap_ns: number, gauge: string | null})[],
- *   sites: (Spent & {self_joules: number | null, too_short: boolean, gap: boolean})[], phases: Spent[],
+ *   sensors: (Spent & {host: string, model: string | null, counted: boolean, gap_ns: number, gauge: string | null})[],
+ *   sites: Share[], phases: Share[],
  * }} Energy
  */
 
 /** @typedef {{name: string, count: number, total_ns: number, mean_ns: number, max_ns: number}} DeviceWork */
+/** @typedef {DeviceWork & {bytes: number, bytes_per_second: number | null}} DeviceTransfer */
 
 /**
  * @typedef {{
  *   devices: {
  *     device: number, busy_ns: number, busy_percent: number, kernel_ns: number, copy_ns: number,
- *     kernel_and_copy_ns: number, cpu_and_gpu_ns: number,
+ *     kernel_and_copy_ns: number, cpu_and_gpu_ns: number, all_three_ns: number,
  *   }[],
- *   kernels: DeviceWork[], copies: (DeviceWork & {bytes: number, bytes_per_second: number | null})[],
+ *   kernels: DeviceWork[], copies: DeviceTransfer[], memsets: DeviceTransfer[],
+ *   dropped: number, untimed: number, unplaced: number, late: number,
  * }} Gpu
  */
 

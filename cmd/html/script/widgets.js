@@ -76,6 +76,11 @@ export function caption(...children) {
   return html("p", { class: "caption" }, ...children);
 }
 
+/** @param {string} word */
+export function remark(word) {
+  return html("span", { class: "remark" }, word);
+}
+
 /** @param {string} colour */
 export function swatch(colour) {
   return html("i", { class: "swatch", style: `background: ${colour}` });
