@@ -13,6 +13,11 @@ set_property(TARGET lapse_preload APPEND PROPERTY LINK_DEPENDS "${CMAKE_CURRENT_
 
 file(GLOB job_sources CONFIGURE_DEPENDS job*.c)
 set(LAPSE_MPI_ADAPTERS "")
+if(LAPSE_SANITIZE AND LAPSE_TESTS)
+    # The wrappers take longer to compile than any other file.
+    message(STATUS "lapse: MPI: no (its tests cannot run under a sanitizer)")
+    return()
+endif()
 if(NOT CMAKE_CROSSCOMPILING)
     find_package(PkgConfig QUIET)
 endif()
@@ -41,7 +46,7 @@ lapse_summarise("MPICH" "TARGET;lapse_mpich" "libmpich-dev and pkgconf")
 
 include("${CMAKE_CURRENT_SOURCE_DIR}/job.cmake" OPTIONAL)
 
-if(LAPSE_TESTS AND NOT LAPSE_SANITIZE)
+if(LAPSE_TESTS)
     add_subdirectory("${PROJECT_SOURCE_DIR}/tests/mpi" "${PROJECT_BINARY_DIR}/tests/mpi")
 endif()
 if(LAPSE_BENCH)

@@ -15,7 +15,7 @@ foreach(adapter IN LISTS LAPSE_MPI_ADAPTERS)
 endforeach()
 lapse_summarise("Roll call under PMIx" LAPSE_PMIX_FOUND libpmix-dev)
 
-if(LAPSE_TESTS AND NOT LAPSE_SANITIZE)
+if(LAPSE_TESTS)
     add_subdirectory("${PROJECT_SOURCE_DIR}/tests/job" "${PROJECT_BINARY_DIR}/tests/job")
 endif()
 if(LAPSE_BENCH)

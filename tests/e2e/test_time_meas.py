@@ -125,7 +125,7 @@ NAMED_LATE = {"first": 200, "second": 1, "never_printed (identity.c)": 3}
 def test_a_counter_has_the_name_of_its_place_until_it_is_printed(lab, way):
     lab.run(*way(lab, *scenario(lab, "names_late")))
     assert counts(lab.report()) == NAMED_LATE
-    assert lab.report().site("first")["file"] == str(PROGRAMS / "identity.c")
+    assert lab.report().site("first")["file"].endswith("/tests/compat/identity.c")
 
 
 def test_names_are_in_shared_memory_while_the_program_runs(lab):

@@ -1,7 +1,18 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-# The whole library again, on the injected clock.
-add_library(unit_fixture OBJECT ${LAPSE_SOURCES_BUT_CLOCK} fake/clock.c fixture.c)
+# The library on the injected clock. What can reach the inlined counter is built again; the rest is linked as it is.
+set(rebuilt "")
+set(replaced "/os/clock\\.c")
+foreach(source ${LAPSE_SOURCES_BUT_CLOCK})
+    file(RELATIVE_PATH name "${PROJECT_SOURCE_DIR}/lib" "${source}")
+    file(STRINGS "${source}" reaches_counter REGEX "#include \"(os/counter\\.h|record/)")
+    if(reaches_counter OR name MATCHES "^(record|runtime)/")
+        list(APPEND rebuilt "${source}")
+        string(APPEND replaced "|/${name}")
+    endif()
+endforeach()
+add_library(unit_fixture OBJECT ${rebuilt} fake/clock.c fixture.c)
+target_sources(unit_fixture INTERFACE "$<FILTER:$<TARGET_OBJECTS:lapse_reading>,EXCLUDE,${replaced}>")
 target_include_directories(unit_fixture PUBLIC fake "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/include")
 if(LAPSE_SANITIZE)
     target_compile_definitions(unit_fixture PUBLIC SANITIZED)
