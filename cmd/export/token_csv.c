@@ -63,7 +63,7 @@ static bool write_tokens(const struct export_job *job)
     if (error)
         cli_say("cannot read all the steps: %s", strerror(-error));
     else if (counted == 0)
-        cli_say("the profile has no inference step but warm-up, so nothing was written; " HOW_TO_RECORD_STEPS);
+        cli_say("the profile has no inference step, warm-up aside, so nothing was written; " HOW_TO_RECORD_STEPS);
 
     bool written = error != -ENOMEM && counted > 0 && write_rows(job->path, &log, counted);
 
