@@ -245,8 +245,7 @@ def test_a_step_on_a_device_lasts_until_the_program_waits_for_it(lab, llama):
     drivers = sorted(pathlib.Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"))
     if llama.build != "9222" or not drivers:
         pytest.skip("this build has no Vulkan, or mesa-vulkan-drivers is not installed")
-    # Nearly all the time goes to compiling shaders, so they are not optimised.
-    vulkan = {"VK_ICD_FILENAMES": str(drivers[0]), "GGML_VK_VISIBLE_DEVICES": "0", "GALLIVM_PERF": "nopt"}
+    vulkan = {"VK_ICD_FILENAMES": str(drivers[0]), "GGML_VK_VISIBLE_DEVICES": "0"}
     command = [llama.driver, llama.make_model("f16"), "late-wait"]
     done, model = record(lab, *command, operators=True, env=vulkan)
     assert done.stdout == lab.run(*command, env=vulkan).stdout

@@ -149,11 +149,14 @@ static void be_quiet(enum ggml_log_level level, const char *text, void *unused)
 
 int main(int count, char **arguments)
 {
+    struct llama_model_params params = llama_model_default_params();
+
     if (count != 3)
         return EXIT_FAILURE;
     llama_log_set(be_quiet, NULL);
     llama_backend_init();
-    model = llama_model_load_from_file(arguments[1], llama_model_default_params());
+    params.n_gpu_layers = 1; /* a software device takes many seconds to compile the shaders of a whole model */
+    model = llama_model_load_from_file(arguments[1], params);
     if (strcmp(arguments[2], "threads") == 0) {
         on_threads();
     } else if (strcmp(arguments[2], "interleaved") == 0) {
