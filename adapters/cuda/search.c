@@ -96,8 +96,10 @@ static void *open_at(enum place place, int major)
         return open_under(named ? named : secure_getenv("CUDA_PATH"), major);
     case PROGRAM_RUNTIME:
         return open_beside_runtime(major);
+    case USUAL_TOOLKIT: // NOLINT(bugprone-branch-clone): lapse may have been built with that one
+        return open_under("/usr/local/cuda", major);
     default:
-        return open_under(place == USUAL_TOOLKIT ? "/usr/local/cuda" : BUILD_CUPTI_ROOT, major);
+        return open_under(BUILD_CUPTI_ROOT, major);
     }
 }
 
