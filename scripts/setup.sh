@@ -87,11 +87,19 @@ need_bench_packages() {
     need_runtimes
 }
 
+# apt uses one core, so the other installers run beside it.
 need_test_packages() {
+    local others
+
+    {
+        need_runtimes
+        ! command -v npm >/dev/null || need_npm_packages
+    } &
+    others=$!
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" "${check_packages[@]}"
     need_unpacked prometheus
+    wait "$others"
     need_npm_packages
-    need_runtimes
 }
 
 # Shows the output of a build only if it fails.

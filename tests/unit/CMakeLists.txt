@@ -21,6 +21,10 @@ target_link_libraries(unit_fixture PUBLIC "${CMOCKA_LIBRARY}" Threads::Threads $
 
 file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS test_*.c)
 list(TRANSFORM topics REPLACE "test_(.*)\\.c" "\\1")
+if(LAPSE_SANITIZE MATCHES thread)
+    # These are slow, and never have two threads running.
+    list(REMOVE_ITEM topics comparison file limits)
+endif()
 foreach(topic ${topics})
     add_executable(test_${topic} test_${topic}.c)
     target_link_libraries(test_${topic} PRIVATE unit_fixture)
