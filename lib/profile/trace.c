@@ -57,7 +57,7 @@ static void visit(const struct walk *walk, const struct trace_source *source, co
 {
     const struct trace_visitor *visitor = walk->visitor;
 
-    if (kept->sort == KEPT_BYTES && !visitor) {
+    if (kept->sort == KEPT_BYTES && walk->see_bytes) {
         const struct profile_site *site = profile_local_site(walk->profile, source->process, kept->path);
 
         if (site)
