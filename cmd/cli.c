@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/message.h"
 #include "text/amounts.h"
 #include "text/escape.h"
 #include "text/words.h"
@@ -19,7 +20,9 @@ static PRINTF_LIKE(3, 0) void write_line(FILE *stream, const char *lead, const c
 
     vsnprintf(text, sizeof text, format, arguments);
     escape_for_terminal(&line, text);
-    fprintf(stream, "%s%s\n", lead, buffer_text(&line));
+    if (!buffer_reserve(&line, 1))
+        message_blunt(text);
+    fprintf(stream, "%s%s\n", lead, line.failed ? text : buffer_text(&line));
     buffer_free(&line);
 }
 
@@ -60,7 +63,7 @@ const char *cli_shell_word(const char *text)
 
     word.length = 0;
     escape_for_shell(&word, text);
-    return buffer_text(&word);
+    return buffer_reserve(&word, 1) ? buffer_text(&word) : text;
 }
 
 void cli_misuse(const struct command *command, const char *format, ...)

@@ -46,6 +46,13 @@ const char *adapters_rival_openmp_tool(void)
     return adapters_names_rival(OMPT_VARIABLE, OPENMP_ADAPTER) ? OMPT_VARIABLE : NULL;
 }
 
+static bool lacked_memory;
+
+static void set_variable(const char *name, const char *value)
+{
+    lacked_memory |= setenv(name, value, true) != 0;
+}
+
 /* What the user set comes first, and so keeps its effect. */
 static void append_to_variable(const char *name, const char *addition)
 {
@@ -53,8 +60,9 @@ static void append_to_variable(const char *name, const char *addition)
     const char *old = getenv(name);
 
     buffer_printf(&value, "%s%s%s", old ? old : "", old && *old ? ":" : "", addition);
+    lacked_memory |= value.failed;
     if (!value.failed)
-        setenv(name, buffer_text(&value), true);
+        set_variable(name, buffer_text(&value));
     buffer_free(&value);
 }
 
@@ -96,7 +104,7 @@ static void arrange_kokkos(char *const *arguments, struct buffer *notes)
         /* Kokkos 3.7 and later warn about the old variable, and abort if the two differ. So only the new one is set,
          * and the shim shows its value under the old name to an old Kokkos alone. */
         unsetenv(OLD_KOKKOS_VARIABLE);
-        setenv(KOKKOS_VARIABLE, path, true);
+        set_variable(KOKKOS_VARIABLE, path);
     }
 }
 
@@ -111,7 +119,7 @@ static void arrange_openmp(struct buffer *notes)
     else if (setting && strcasecmp(setting, "disabled") == 0)
         buffer_printf(notes, "OpenMP code built by clang is not recorded: OMP_TOOL is disabled.%c", 0);
     else if (!adapters_rival_openmp_tool())
-        setenv(OMPT_VARIABLE, path, true);
+        set_variable(OMPT_VARIABLE, path);
     else
         buffer_printf(notes,
                       "OpenMP code built by clang is not recorded: " OMPT_VARIABLE
@@ -129,7 +137,7 @@ static bool inject(const char *what, const char *variable, const char *file, str
                       "%s is not recorded: %s names another tool, and only one is loaded. Unset it to use lapse.%c",
                       what, variable, 0);
     else if (adapter_path(file, path))
-        setenv(variable, path, true);
+        set_variable(variable, path);
     else
         return false;
     return true;
@@ -161,7 +169,7 @@ static void arrange_cuda(const char *program, struct buffer *notes)
         buffer_printf(notes, "GPU work is not recorded: %s.%c", obstacle, 0);
 }
 
-void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
+bool adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes)
 {
     arrange_kokkos(arguments, notes);
     arrange_openmp(notes);
@@ -172,4 +180,5 @@ void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *n
                       "MPI, OpenMP and Kokkos before 3.7 are not recorded: " PRELOAD_SHIM
                       " cannot be preloaded. See `lapse doctor`.%c",
                       0);
+    return !lacked_memory && !notes->failed;
 }

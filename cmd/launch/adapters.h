@@ -35,7 +35,7 @@ const char *adapters_rival_kokkos_tool(void);
 const char *adapters_rival_openmp_tool(void);
 
 /* Sets this process's environment for the program to inherit. What the user had set is kept, and whatever keeps an
- * adapter out is appended to `notes`, as sentences with their NULs. */
-void adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes);
+ * adapter out is appended to `notes`, as sentences with their NULs. Returns false without memory. */
+bool adapters_arrange(char *const *arguments, bool may_preload, struct buffer *notes);
 
 #endif

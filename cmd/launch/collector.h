@@ -14,11 +14,14 @@ struct collector {
     uint64_t secret;
     int listener;
     uint32_t main_pid;
+    uint64_t start_ns, start_unix_ns; /* of the run; set them as it starts */
     struct buffer members;
     uint64_t looked_ns;
     size_t joined_since_look;
     size_t sealed_count; /* over the whole run */
-    bool saving_failed;
+    uint64_t rest_until_ns;
+    bool short_of_fds;
+    int shortage; /* -errno if collector_seal() may have left a process in shared memory for want of something */
 
     /* What collector_seal() found of a parallel job. */
     bool has_rank, has_other_rank; /* the second: one that mpirun did not start this launcher for */

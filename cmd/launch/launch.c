@@ -28,7 +28,6 @@ struct run {
     struct signals signals;
     const char *obstacle;
     struct buffer notes, image;
-    uint64_t start_ns, start_unix_ns;
     struct segment_ending ending;
     int wait_status;
     pid_t guardian;
@@ -56,19 +55,18 @@ static void sweep_orphans(const struct run *run)
     buffer_free(&orphans.runs);
 }
 
-static void set_environment(struct run *run)
+/* Returns false without memory. */
+static bool set_environment(struct run *run)
 {
     const struct launch *launch = run->launch;
     char ids[40];
 
     snprintf(ids, sizeof ids, "%016" PRIx64 ":%016" PRIx64, run->collector.output.run_id, run->collector.secret);
-    setenv(VARIABLE_RUN, ids, true);
-    setenv(VARIABLE_OUT, launch->output, true);
-    if (variable_text(VARIABLE_SHM_DIR))
-        setenv(VARIABLE_SHM_DIR, run->root, true);
+    if (setenv(VARIABLE_RUN, ids, true) != 0 || setenv(VARIABLE_OUT, launch->output, true) != 0 ||
+        (variable_text(VARIABLE_SHM_DIR) && setenv(VARIABLE_SHM_DIR, run->root, true) != 0))
+        return false;
     run->obstacle = program_obstacle(launch->arguments[0]);
-    if (!launch->no_adapters)
-        adapters_arrange(launch->arguments, !run->obstacle, &run->notes);
+    return launch->no_adapters || adapters_arrange(launch->arguments, !run->obstacle, &run->notes);
 }
 
 /* Only now, so that the program inherits none of it. */
@@ -130,8 +128,8 @@ static void seal_run(struct run *run)
     gethostname(host, sizeof host - 1);
 
     struct life life = {
-        .start_unix_ns = run->start_unix_ns,
-        .wall_ns = run->ending.end_ns - run->start_ns,
+        .start_unix_ns = run->collector.start_unix_ns,
+        .wall_ns = run->ending.end_ns - run->collector.start_ns,
         .ending = run->ending.how,
         .status = run->ending.status,
         .cpu_ns = run->ending.usage.cpu_ns,
@@ -174,17 +172,22 @@ static void print_report(struct run *run, bool saved)
     struct report_options options = {.selection.limit = REPORT_ROWS};
     struct stat status;
     const char *output = run->launch->output;
+    bool in_file = saved && stat(output, &status) == 0 && S_ISREG(status.st_mode);
+    int error = in_file ? profile_add_file(&profile, output) : -ENOENT;
 
-    if (!saved || stat(output, &status) != 0 || !S_ISREG(status.st_mode) || profile_add_file(&profile, output) != 0)
+    if (error && !error_is_shortage(error))
         profile_add_image(&profile, &run->image, output);
     report_suit(&options, stderr);
-    if (profile_load(&profile) == 0) {
+    error = error_is_shortage(error) ? error : profile_load(&profile);
+    if (!error) {
         if (!run->launch->quiet) {
             fputc('\n', stderr);
-            report_write(stderr, &profile, &options);
+            error = report_write(stderr, &profile, &options);
         }
         warn_of_strangers(&profile);
     }
+    if (error && saved)
+        cli_say("cannot print the report: %s", strerror(-error));
     profile_free(&profile);
 }
 
@@ -251,11 +254,16 @@ static void conclude(struct run *run)
         cli_say(PARTS_ADVICE, from_here(run->saving.parts), from_here(run->saving.parts));
     if (error)
         cli_say("cannot write '%s': %s", output, strerror(-error));
+    if (!recoverable && run->collector.shortage)
+        cli_say("cannot read all that the run left in shared memory: %s; add the rest with: lapse recover",
+                strerror(-run->collector.shortage));
     if (recoverable)
         cli_say("the profile is still in shared memory; save it elsewhere with: lapse recover -o FILE");
     else if (is_rescued)
         cli_say("the profile is in %s instead", cli_shell_word(rescued));
-    else if (!error && speaks && !run->launch->quiet)
+    else if (error)
+        cli_say("nor could it go to the temporary folder, so the profile is lost");
+    else if (speaks && !run->launch->quiet)
         cli_say("profile saved; for other views, see: lapse report %s", cli_shell_word(output));
 }
 
@@ -275,7 +283,10 @@ static int prepare(struct run *run)
     run->collector.output = (struct output){output, random_id(), file_version_at(output), OUTPUT_JOIN_CONCURRENT};
     variable_checkpoint_ns(&run->collector.checkpoints.interval_ns);
     collector_open(&run->collector);
-    set_environment(run);
+    if (!set_environment(run)) {
+        cli_say("cannot set the program's variables: %s; it was not started", strerror(ENOMEM));
+        return -ENOMEM;
+    }
     error = signals_take(&run->signals);
     if (error)
         cli_say("cannot watch for signals: %s", strerror(-error));
@@ -296,8 +307,8 @@ int launch_run(const struct launch *launch)
         run.collector.meter = meter_open(run.collector.output.run_id, launch->energy_period_ns,
                                          variable_rank() == 0 || variable_rank() == UINT32_MAX);
     meter_start(run.collector.meter);
-    run.start_ns = clock_now_ns();
-    run.start_unix_ns = clock_unix_ns();
+    run.collector.start_ns = clock_now_ns();
+    run.collector.start_unix_ns = clock_unix_ns();
 
     pid_t program = program_start(launch->arguments, &run.signals);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/orphaned.h"
 #include "format/output.h"
 #include "format/seal.h"
 #include "os/channel.h"
@@ -78,6 +79,7 @@ int orphans_find(struct orphans *orphans, uint32_t pid)
             examine(orphans, file, pid);
             close(file.fd);
         }
+        error = error_is_shortage(file.fd) ? file.fd : error;
     }
     buffer_free(&names);
     buffer_sort(&orphans->runs, sizeof(struct orphan), wanted_then_oldest);
@@ -98,17 +100,17 @@ static int save_runs(const char *root, const struct orphan *runs, size_t count, 
                      bool as_planned)
 {
     struct buffer image = {0}, sealed = {0};
+    int error = 0;
 
     image_begin(&image, runs[0].run_id);
-    for (size_t index = 0; index < count; index++)
-        seal_orphans(&image, root, runs[index].run_id, &sealed);
+    for (size_t index = 0; !error && index < count; index++)
+        error = orphaned_seal(&image, root, runs[index].run_id, &sealed);
     image_end(&image);
-
     /* With nothing sealed, another lapse has just saved them. */
-    int error = sealed.length > 0 || image.failed ? save_image(saving, &image, as_planned) : 0;
-
+    if (!error && (sealed.length > 0 || image.failed))
+        error = save_image(saving, &image, as_planned);
     for (size_t index = 0; !error && index < count; index++) {
-        remove_orphans(root, &sealed, runs[index].output);
+        orphaned_remove(root, &sealed, runs[index].output);
         output_remove_checkpoint(runs[index].output, runs[index].run_id);
     }
     buffer_free(&image);

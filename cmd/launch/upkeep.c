@@ -22,7 +22,9 @@ void upkeep_drain(struct upkeep **upkeep, struct segment_file file, const struct
     } else {
         return;
     }
-    if (!error)
+    if (error)
+        view_close(&(*upkeep)->view); /* the next round maps it afresh */
+    else
         drain_round(&(*upkeep)->drain, &(*upkeep)->view, output);
 }
 

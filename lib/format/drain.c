@@ -200,7 +200,7 @@ void drain_round(struct drain *drain, const struct segment_view *view, const str
         leave_filling_pages(&drain->pages);
     else
         drain->all_drained_ns = now_ns;
-    if (drain->pages.length == 0)
+    if (drain->pages.length == 0 && !drain->pages.failed)
         return;
     drain->image.length = 0;
     image_begin(&drain->image, output->run_id);

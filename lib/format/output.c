@@ -14,11 +14,18 @@
 #include "format/writer.h"
 #include "os/clock.h"
 #include "os/process.h"
+#include "text/hash.h"
 
 /* A lock that is held for longer belongs to a stopped process, and must not hold up this one's exit. */
 #define LOCK_WAIT_STEP_NS (2 * NS_PER_MS)
 #define LOCK_WAIT_STEPS 2500
 #define MOST_REOPENS 100
+
+enum lock {
+    LOCK_HELD,
+    LOCK_STUCK,
+    LOCK_UNSUPPORTED,
+};
 
 static bool is_stream(const char *path)
 {
@@ -32,56 +39,105 @@ static int close_after(int fd, int error)
     return close(fd) != 0 && !error ? -errno : error;
 }
 
-/* Opens a new file in the folder of `path`, or of what `path` links to, which goes to `target`. */
-static int open_beside(const char *path, char target[PATH_MAX], char temporary[PATH_MAX])
+static int find_target(const char *path, char target[PATH_MAX])
 {
-    if (!realpath(path, target) && snprintf(target, PATH_MAX, "%s", path) >= PATH_MAX)
-        return -ENAMETOOLONG;
+    return realpath(path, target) || snprintf(target, PATH_MAX, "%s", path) < PATH_MAX ? 0 : -ENAMETOOLONG;
+}
 
+static int name_beside(const char *target, uint64_t id, char temporary[PATH_MAX])
+{
     int folder_length = (int)(file_base_name(target) - target);
 
-    if (snprintf(temporary, PATH_MAX, "%.*s.lapse-%016" PRIx64, folder_length, target, random_id()) >= PATH_MAX)
-        return -ENAMETOOLONG;
+    return snprintf(temporary, PATH_MAX, "%.*s.lapse-%016" PRIx64, folder_length, target, id) < PATH_MAX
+               ? 0
+               : -ENAMETOOLONG;
+}
 
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+static int open_beside(const char *target, uint64_t id, char temporary[PATH_MAX])
+{
+    int error = name_beside(target, id, temporary);
 
-    return fd < 0 ? -errno : fd;
+    return error ? error : file_open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
+}
+
+/* Whoever holds a file's lock drafts its replacement under this id, so the next finds what a killed one has left. */
+static uint64_t draft_id(const char *target)
+{
+    return hash_text(file_base_name(target));
+}
+
+static void remove_draft(const char *target)
+{
+    char draft[PATH_MAX];
+
+    if (name_beside(target, draft_id(target), draft) == 0)
+        unlink(draft);
+}
+
+/* Where it can, it never gives the file a name, which a kill would leave behind. */
+static int open_nameless_beside(const char *target)
+{
+    char place[PATH_MAX];
+
+    snprintf(place, sizeof place, "%.*s.", (int)(file_base_name(target) - target), target);
+
+    int fd = file_open(place, O_WRONLY | O_TMPFILE, 0600);
+
+    if (fd < 0 && (fd = open_beside(target, random_id(), place)) >= 0)
+        unlink(place);
+    return fd;
 }
 
 int output_check(const char *path)
 {
-    char target[PATH_MAX], temporary[PATH_MAX];
+    char target[PATH_MAX];
 
     if (is_stream(path))
         return access(path, W_OK) == 0 ? 0 : -errno;
 
-    int fd = open(path, O_RDWR | O_CLOEXEC);
+    int fd = file_open(path, O_RDWR, 0);
 
     if (fd >= 0)
         close(fd);
-    else if (errno != ENOENT || !*file_base_name(path))
-        return -errno;
-    fd = open_beside(path, target, temporary);
-    if (fd < 0)
+    else if (fd != -ENOENT || !*file_base_name(path))
         return fd;
-    unlink(temporary);
-    return close_after(fd, file_write(fd, FILE_MAGIC, FILE_MAGIC_BYTES));
+
+    int error = find_target(path, target);
+
+    fd = error ? error : open_nameless_beside(target);
+    return fd < 0 ? fd : close_after(fd, file_write(fd, FILE_MAGIC, FILE_MAGIC_BYTES));
 }
 
-int output_stream_open(struct output_stream *stream, const char *path)
+static int open_stream(struct output_stream *stream, const char *path, enum lock lock)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
 
+    stream->fd = -1;
     stream->temporary[0] = '\0';
     if (exists && !S_ISREG(old.st_mode)) {
-        stream->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-        return stream->fd < 0 ? -errno : 0;
+        stream->fd = file_open(path, O_WRONLY | O_NOCTTY, 0);
+        return LESSER(stream->fd, 0);
     }
-    stream->fd = open_beside(path, stream->target, stream->temporary);
+    int error = find_target(path, stream->target);
+
+    if (error)
+        return error;
+    /* A stopped holder of the lock then finds its draft gone, and starts again rather than replace our file. */
+    if (lock != LOCK_UNSUPPORTED)
+        remove_draft(stream->target);
+    if (lock == LOCK_HELD)
+        stream->fd = open_beside(stream->target, draft_id(stream->target), stream->temporary);
+    if (stream->fd < 0)
+        stream->fd = open_beside(stream->target, random_id(), stream->temporary);
     if (stream->fd >= 0 && exists)
         fchmod(stream->fd, old.st_mode & 0777);
-    return stream->fd < 0 ? stream->fd : 0;
+    return LESSER(stream->fd, 0);
+}
+
+int output_stream_open(struct output_stream *stream, const char *path)
+{
+    return open_stream(stream, path, LOCK_UNSUPPORTED);
 }
 
 int output_stream_close(struct output_stream *stream, int error)
@@ -94,23 +150,62 @@ int output_stream_close(struct output_stream *stream, int error)
     return error;
 }
 
-static int replace(const char *path, const struct buffer *image)
+static bool is_named(const char *path, const struct stat *opened)
 {
-    struct output_stream stream;
-    int error = output_stream_open(&stream, path);
+    struct stat named;
 
-    return error ? error : output_stream_close(&stream, file_write(stream.fd, image->bytes, image->length));
+    return stat(path, &named) == 0 && file_is_same(opened, &named);
 }
 
-/* A profile is a log, so adding to it leaves all that was there readable at every moment. */
-static int write_from(int fd, off_t offset, const struct buffer *image)
+/* Returns -ESTALE if another has replaced the `opened` file meanwhile, or is about to. */
+static int replace(const char *path, const struct stat *opened, enum lock lock, const struct buffer *image)
 {
-    if (ftruncate(fd, offset) != 0 || lseek(fd, offset, SEEK_SET) < 0)
-        return -errno;
+    struct output_stream stream;
+    int error = open_stream(&stream, path, lock);
 
-    int error = file_write(fd, image->bytes, image->length);
+    if (error)
+        return error;
+    error = file_write(stream.fd, image->bytes, image->length);
+    error = output_stream_close(&stream, error || is_named(path, opened) ? error : -ESTALE);
+    return error == -ENOENT ? -ESTALE : error;
+}
 
-    return error && ftruncate(fd, offset) != 0 ? -errno : error;
+/* Returns false unless a sound header of a chunk is there. That of a file reads as a chunk with no type or payload. */
+static bool read_header_at(int fd, off_t offset, struct chunk_header *header)
+{
+    if (pread(fd, header, sizeof *header, offset) != sizeof *header ||
+        header->crc != crc32_of(header, HEADER_CHECKED_BYTES))
+        return false;
+    if (reader_recognises((const char *)header, sizeof *header))
+        *header = (struct chunk_header){0};
+    return true;
+}
+
+int output_drop_torn_image(int fd)
+{
+    struct chunk_header header;
+    off_t size = lseek(fd, 0, SEEK_END), whole = 0;
+
+    if (size < HEADER_BYTES || (read_header_at(fd, size - HEADER_BYTES, &header) && header.type == CHUNK_END))
+        return 0;
+    for (off_t at = 0; at + HEADER_BYTES <= size;) {
+        if (!read_header_at(fd, at, &header))
+            return 0; /* damage rather than a tear, and a reader saves more of that than we would */
+        at += HEADER_BYTES + (off_t)header.length;
+        whole = header.type == CHUNK_END && at <= size ? at : whole;
+    }
+    return ftruncate(fd, whole) == 0 ? 0 : -errno;
+}
+
+/* A profile is a log, so adding to it leaves all that was there readable at every moment. `fd` has O_APPEND, so a
+ * writer that was stopped while it held the lock does not write over those that gave up waiting. */
+static int append(int fd, enum lock lock, const struct buffer *image)
+{
+    int error = lock == LOCK_HELD ? output_drop_torn_image(fd) : 0;
+
+    if (!error && (error = file_write(fd, image->bytes, image->length)))
+        output_drop_torn_image(fd);
+    return error;
 }
 
 /* Returns 1 to join, 0 to replace, or -EEXIST. */
@@ -132,30 +227,38 @@ static int should_join(const struct output *output, int fd, const struct stat *s
     return is_profile && written_since;
 }
 
-static void lock(int fd)
+static enum lock take_lock(int fd)
 {
-    for (int step = 0; step < LOCK_WAIT_STEPS && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; step++)
+    for (int step = 0; step < LOCK_WAIT_STEPS; step++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+            return LOCK_HELD;
+        if (errno != EWOULDBLOCK)
+            return LOCK_UNSUPPORTED;
         nanosleep(&(struct timespec){.tv_nsec = LOCK_WAIT_STEP_NS}, NULL);
+    }
+    return LOCK_STUCK;
 }
 
 /* Returns -ESTALE if the file was replaced while we waited for its lock. */
 static int save_once(const struct output *output, const struct buffer *image)
 {
-    struct stat opened, named;
+    struct stat opened;
     bool existed = access(output->path, F_OK) == 0;
-    int fd = open(output->path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int fd = file_open(output->path, O_RDWR | O_CREAT | O_APPEND, 0666);
 
     if (fd < 0)
-        return -errno;
-    lock(fd);
-    if (fstat(fd, &opened) != 0 || stat(output->path, &named) != 0 || !file_is_same(&opened, &named))
+        return fd;
+
+    enum lock lock = take_lock(fd);
+
+    if (fstat(fd, &opened) != 0 || !is_named(output->path, &opened))
         return close_after(fd, -ESTALE);
 
     int error = should_join(output, fd, &opened);
 
     if (error >= 0)
-        error = error ? write_from(fd, opened.st_size, image) : replace(output->path, image);
-    if (error && !existed && opened.st_size == 0)
+        error = error ? append(fd, lock, image) : replace(output->path, &opened, lock, image);
+    if (error && !existed && opened.st_size == 0 && is_named(output->path, &opened))
         unlink(output->path);
     return close_after(fd, error);
 }
@@ -163,10 +266,10 @@ static int save_once(const struct output *output, const struct buffer *image)
 static int save_to_stream(const char *path, const struct buffer *image)
 {
     /* Opening a pipe that nobody reads must fail rather than wait. */
-    int fd = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = file_open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY, 0);
 
     if (fd < 0)
-        return -errno;
+        return fd;
     fcntl(fd, F_SETFL, 0);
     return close_after(fd, file_write(fd, image->bytes, image->length));
 }
@@ -239,18 +342,19 @@ void output_remove_checkpoint(const char *output, uint64_t id)
 
     output_checkpoint_path(output, id, path);
     unlink(path);
+    remove_draft(path);
 }
 
 int output_save_in_place(const struct output *output, int fd, const struct buffer *image)
 {
     struct stat status;
-
-    lock(fd);
-
+    enum lock lock = take_lock(fd);
     int error = fstat(fd, &status) != 0 ? -errno : status.st_nlink == 0 ? -ENOENT : should_join(output, fd, &status);
 
+    if (error == 0 && ftruncate(fd, 0) != 0)
+        error = -errno;
     if (error >= 0)
-        error = write_from(fd, error ? status.st_size : 0, image);
+        error = append(fd, lock, image);
     flock(fd, LOCK_UN);
     return error;
 }
@@ -263,10 +367,10 @@ int output_rescue(const struct buffer *image, char path[PATH_MAX])
         return -ENOMEM;
     snprintf(path, PATH_MAX, "%s/rescued-%016" PRIx64 ".lapse", folder && *folder ? folder : "/tmp", random_id());
 
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = file_open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
-        return -errno;
+        return fd;
 
     int error = close_after(fd, file_write(fd, image->bytes, image->length));
 

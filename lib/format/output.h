@@ -46,7 +46,11 @@ int output_stream_open(struct output_stream *stream, const char *path);
 /* Puts the file in its place unless there has been an `error`, and returns the first. */
 int output_stream_close(struct output_stream *stream, int error);
 
-/* For a process that may no longer open the file by name. Not atomic. */
+/* Cuts off the image that a killed writer left unfinished at the end of a file, before more is added behind it. What
+ * it held is still in shared memory, which is given back only after a whole write. Hold the file's lock. */
+int output_drop_torn_image(int fd);
+
+/* For a process that may no longer open the file by name. `fd` has O_APPEND. Not atomic. */
 int output_save_in_place(const struct output *output, int fd, const struct buffer *image);
 
 /* The last resort: a new file in the temporary folder, whose name goes to `path`. */

@@ -1,11 +1,8 @@
 #include "format/seal.h"
 
-#include <unistd.h>
-
 #include "format/drain.h"
 #include "format/sealer.h"
 #include "os/memory.h"
-#include "os/shared.h"
 
 #define FS_PER_NS 1000000
 
@@ -152,32 +149,4 @@ int seal_figures(struct buffer *image, struct segment_file file)
     error = error ? error : seal_view(image, &view);
     view_close(&view);
     return error == -ENODATA ? 0 : error;
-}
-
-void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struct buffer *sealed)
-{
-    struct buffer names = {0};
-
-    folder_list(root, run_id, &names);
-    for (size_t index = 0; index < BUFFER_COUNT(&names, struct segment_name); index++) {
-        struct segment_file file = {.name = BUFFER_ITEMS(&names, struct segment_name)[index]};
-
-        file.fd = folder_open(root, file.name);
-        if (file.fd < 0)
-            continue;
-        if (!shared_owner_lives(file.fd) && seal_file(image, file) == 0)
-            buffer_append(sealed, &file.name, sizeof file.name);
-        close(file.fd);
-    }
-    buffer_free(&names);
-}
-
-void remove_orphans(const char *root, const struct buffer *sealed, const char *output)
-{
-    for (size_t index = 0; index < BUFFER_COUNT(sealed, struct segment_name); index++) {
-        struct segment_name name = BUFFER_ITEMS(sealed, struct segment_name)[index];
-
-        folder_remove(root, geteuid(), name);
-        output_remove_checkpoint(output, name.process_id);
-    }
 }

@@ -21,10 +21,4 @@ int seal_file(struct buffer *image, struct segment_file file);
 /* Appends the snapshot alone, whatever its owner has saved. Returns as seal_file(). */
 int seal_figures(struct buffer *image, struct segment_file file);
 
-/* Seals every segment of a run whose owner is gone, and appends its name to `sealed`. */
-void seal_orphans(struct buffer *image, const char *root, uint64_t run_id, struct buffer *sealed);
-
-/* Removes the segments that seal_orphans() named, and their checkpoints beside `output`, once the image is safe. */
-void remove_orphans(const char *root, const struct buffer *sealed, const char *output);
-
 #endif

@@ -10,6 +10,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "os/file.h"
+
 #define BACKLOG 4096
 #define GREETING_WAIT_US 200000
 
@@ -24,8 +26,10 @@ static int open_socket(uint64_t run_id, bool listening)
     int name_length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "lapse-%016" PRIx64, run_id);
     socklen_t length = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)name_length);
     const struct sockaddr *name = (const struct sockaddr *)&address;
+    unsigned plugged = file_plug_streams();
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
+    file_unplug_streams(plugged);
     if (fd < 0)
         return -errno;
     if (listening ? bind(fd, name, length) == 0 && listen(fd, BACKLOG) == 0 : connect(fd, name, length) == 0)
@@ -109,12 +113,15 @@ static bool listener_is_gone(int fd)
            errno == ESRCH;
 }
 
-bool channel_is_open(uint64_t run_id)
+int channel_probe(uint64_t run_id)
 {
     int fd = open_socket(run_id, false);
-    bool is_open = fd >= 0 ? !listener_is_gone(fd) : fd == -EAGAIN;
 
-    if (fd >= 0)
-        close(fd);
-    return is_open;
+    if (fd < 0)
+        return fd == -EAGAIN ? 0 : fd;
+
+    int error = listener_is_gone(fd) ? -ECONNREFUSED : 0;
+
+    close(fd);
+    return error;
 }

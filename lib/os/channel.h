@@ -30,6 +30,12 @@ bool channel_receive(int listener, uint64_t secret, struct greeting *greeting, i
 /* Sends a greeting, with `segment_fd` unless that is -1. Never waits. */
 void channel_greet(uint64_t run_id, struct greeting greeting, int segment_fd);
 
-bool channel_is_open(uint64_t run_id);
+/* Returns 0 if a launcher listens, or -errno. */
+int channel_probe(uint64_t run_id);
+
+static inline bool channel_is_open(uint64_t run_id)
+{
+    return channel_probe(run_id) == 0;
+}
 
 #endif

@@ -27,9 +27,42 @@ struct file_version file_version_at(const char *path)
     return stat(path, &status) == 0 ? file_version_of(&status) : (struct file_version){0};
 }
 
+unsigned file_plug_streams(void)
+{
+    unsigned plugged = 0;
+
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        int fd = fcntl(stream, F_GETFD) < 0 ? open("/", O_PATH | O_CLOEXEC) : -1;
+
+        if (fd > STDERR_FILENO)
+            close(fd);
+        else if (fd >= 0)
+            plugged |= 1U << fd;
+    }
+    return plugged;
+}
+
+void file_unplug_streams(unsigned plugged)
+{
+    KEEP_ERRNO;
+
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (plugged & 1U << stream)
+            close(stream);
+}
+
+int file_open(const char *path, int flags, mode_t mode)
+{
+    unsigned plugged = file_plug_streams();
+    int fd = open(path, flags | O_CLOEXEC, mode);
+
+    file_unplug_streams(plugged);
+    return fd < 0 ? -errno : fd;
+}
+
 size_t file_read_text(const char *path, char *text, size_t capacity)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = file_open(path, O_RDONLY, 0);
     ssize_t got = fd < 0 ? 0 : read(fd, text, capacity - 1);
     size_t length = got < 0 ? 0 : (size_t)got;
 

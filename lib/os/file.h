@@ -15,6 +15,14 @@ struct file_version {
 struct file_version file_version_of(const struct stat *status);
 struct file_version file_version_at(const char *path);
 
+/* A descriptor of ours must never be 0, 1 or 2: a program that has closed one may still use it, on another thread.
+ * So until file_unplug_streams(), which keeps errno, each closed one is taken by a descriptor that fails alike. */
+unsigned file_plug_streams(void);
+void file_unplug_streams(unsigned plugged);
+
+/* open() with O_CLOEXEC, between those two. Returns the descriptor or -errno. */
+int file_open(const char *path, int flags, mode_t mode);
+
 /* Reads the start of a small file and ends it with a NUL. Returns its length, 0 if it cannot be read. */
 size_t file_read_text(const char *path, char *text, size_t capacity);
 
@@ -29,6 +37,12 @@ int file_absolute(const char *path, char absolute[PATH_MAX]);
 
 /* What follows the last slash. */
 const char *file_base_name(const char *path);
+
+/* Whether a result says that memory or descriptors ran out, and so says nothing about the file. */
+static inline bool error_is_shortage(int error)
+{
+    return error == -ENOMEM || error == -EMFILE || error == -ENFILE;
+}
 
 static inline bool file_is_same(const struct stat *a, const struct stat *b)
 {

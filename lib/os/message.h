@@ -10,4 +10,7 @@ void message_remember_stderr(void);
 /* Writes "lapse: ", the text with its control characters escaped, and a newline, in one write. */
 void message(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Makes text safe for a terminal where there is no memory to escape it: all but plain ASCII becomes `?`. */
+void message_blunt(char *text);
+
 #endif

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/file.h"
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -45,12 +47,12 @@ int shared_folder(const char *root, bool make, char folder[PATH_MAX])
 int shared_list(const char *folder, bool (*visit)(int folder_fd, const char *name, void *context), void *context)
 {
     _Alignas(struct dirent64) char entries[1024];
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = file_open(folder, O_RDONLY | O_DIRECTORY, 0);
     bool wanted = true;
     long length = 0;
 
     if (fd < 0)
-        return -errno;
+        return fd;
     while (wanted && (length = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
         for (long at = 0; wanted && at < length;) {
             const struct dirent64 *entry = (const void *)(entries + at);
@@ -68,10 +70,10 @@ int shared_list(const char *folder, bool (*visit)(int folder_fd, const char *nam
 
 int shared_create(const char *path, size_t file_bytes, size_t mapped_bytes, void **mapping)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = file_open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
-        return -errno;
+        return fd;
     /* The lock comes before the size: sweepers leave an empty file alone. */
     *mapping = MAP_FAILED;
     if (fchmod(fd, 0600) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && ftruncate(fd, (off_t)file_bytes) == 0)

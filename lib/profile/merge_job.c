@@ -67,8 +67,10 @@ static int open_locked(const char *path)
             return -errno;
         /* Where there are no locks, the first rank is the only one to come. */
         if ((flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && fstat(fd, &opened) == 0 &&
-            stat(path, &named) == 0 && file_is_same(&opened, &named))
+            stat(path, &named) == 0 && file_is_same(&opened, &named)) {
+            output_drop_torn_image(fd); /* before it can pass for a saved rank, or be buried under the next */
             return fd;
+        }
         close(fd);
     }
     return -EBUSY;

@@ -8,6 +8,7 @@
 
 #include "os/channel.h"
 #include "os/memory.h"
+#include "os/message.h"
 #include "os/rate.h"
 #include "record/realtime.h"
 #include "segment/control.h"
@@ -92,7 +93,7 @@ static void describe_self(struct segment_identity *identity)
 static void greet_launcher(const struct segment *segment)
 {
     /* Opened afresh: the descriptor that took the lock would keep it for as long as the launcher held that. */
-    int fd = segment->path[0] ? open(segment->path, O_RDWR | O_CLOEXEC) : -1;
+    int fd = segment->path[0] ? file_open(segment->path, O_RDWR, 0) : -1;
     struct greeting greeting = {recorder_settings.launcher_secret, segment->identity.process_id, segment->identity.pid,
                                 0};
 
@@ -132,8 +133,10 @@ bool process_open(void)
 
     /* The exchange only picks who opens; the generation publishes the result. */
     if (!process_is_open() && atomic_compare_exchange_strong(&this_process->opening, &state, OPENING) &&
-        !open_segment())
+        !open_segment()) {
         poke(this_process->opening, CANNOT_OPEN);
+        message("not recording process %d: %s", (int)getpid(), strerror(ENOMEM));
+    }
     /* Sleeps rather than spins, since the thread that is opening may have a lower priority. */
     for (int step = 0; step < OPEN_WAIT_STEPS && !process_is_open() && peek(this_process->opening) == OPENING; step++)
         nanosleep(&(struct timespec){.tv_nsec = OPEN_WAIT_STEP_NS}, NULL);

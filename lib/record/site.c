@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "os/memory.h"
+#include "os/message.h"
 #include "text/hash.h"
 #include "text/utf8.h"
 
@@ -23,6 +24,7 @@ struct lapse_site site_calibration = BUILT_IN(3, "(calibration)", SITE_CALIBRATI
 static _Atomic(struct lapse_site *) buckets[SITE_BUCKETS];
 static _Atomic uint32_t site_count;
 static _Atomic size_t text_bytes;
+static _Atomic bool lacked_memory;
 static struct pool pool;
 
 static struct lapse_site *first_in_bucket(uint64_t hash)
@@ -70,8 +72,12 @@ static struct lapse_site *make_site(const struct lapse_site *wanted)
 
     struct lapse_site *site = pool_take(&pool, sizeof *site + bytes);
 
-    if (!site)
+    if (!site) {
+        /* The report would blame the limit. Relaxed: it only picks who speaks. */
+        if (!atomic_exchange_explicit(&lacked_memory, true, memory_order_relaxed))
+            message("no memory for the name of a span, which is counted in '(other)'");
         return NULL;
+    }
     atomic_fetch_add_explicit(&text_bytes, bytes, memory_order_relaxed);
     model.id = BUILT_IN_SITES + 1 + atomic_fetch_add_explicit(&site_count, 1, memory_order_relaxed);
 

@@ -20,6 +20,10 @@ static struct thread attaching = {.gate = GATE_BUSY, .process_pass = &no_pass};
 
 _Thread_local struct thread *current_thread = &no_thread;
 
+/* A thread that could get no state does not try again, even in a forked child: spans may have opened meanwhile, and
+ * those inside them would get paths that the program lacks. */
+static _Thread_local bool refused __attribute__((tls_model("initial-exec")));
+
 static pthread_key_t exit_key;
 static bool exit_key_made;
 
@@ -176,8 +180,10 @@ static NEVER_INLINE struct thread *attach(struct thread *inherited)
     atomic_signal_fence(memory_order_seq_cst);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
-    struct thread *thread = process_open() ? claim_thread() : NULL;
+    bool is_open = process_open();
+    struct thread *thread = is_open && !refused ? claim_thread() : NULL;
 
+    refused |= is_open && !thread;
     if (thread) {
         pthread_once(&once, make_exit_key);
         if (exit_key_made)

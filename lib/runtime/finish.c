@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include "format/drain.h"
+#include "format/orphaned.h"
 #include "format/seal.h"
 #include "os/channel.h"
 #include "os/message.h"
 #include "profile/merge_job.h"
 #include "record/team.h"
 #include "runtime/helper.h"
+#include "runtime/siblings.h"
 #include "runtime/variables.h"
 
 /* Well above the numbers that a program gets, so that its own descriptors are as without lapse. */
@@ -31,12 +33,13 @@ void finish_at_exit(void)
     const char *output = recorder_settings.output;
 
     poke(armed, true);
+    siblings_watch();
     if (geteuid() != 0 || recorder_settings.launcher_secret || !output[0])
         return;
     if (stat(output, &held.status) == 0 && !S_ISREG(held.status.st_mode))
         return;
 
-    int fd = open(output, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int fd = file_open(output, O_RDWR | O_CREAT | O_APPEND, 0666);
 
     if (fd >= 0) {
         held.fd = fstat(fd, &held.status) == 0 ? fcntl(fd, F_DUPFD_CLOEXEC, HELD_FD_FROM) : -1;
@@ -60,7 +63,7 @@ static int save(const struct buffer *image)
     saving.keep_whole = variable_ranks_mode() == RANKS_WHOLE;
 
     int error = is_rank() ? job_save(&saving, image) : output_save(&saving.output, image);
-    bool shut_out = error == -EACCES || error == -EPERM || error == -ENOENT;
+    bool shut_out = error == -EACCES || error == -EPERM || error == -ENOENT || error == -EMFILE;
 
     if (saving.should_advise)
         message(PARTS_ADVICE, saving.parts, saving.parts);
@@ -95,7 +98,7 @@ static bool save_own_profile(void)
 {
     struct buffer image = {0}, orphans = {0};
     struct segment_view view;
-    int error = view_of_own(&view, &this_process->segment);
+    int error = view_of_own(&view, &this_process->segment), orphan_error = 0;
     bool is_gathered = is_rank() && peek(this_process->segment.header->saved);
 
     view.ending = this_process->segment.header->ending;
@@ -106,17 +109,20 @@ static bool save_own_profile(void)
     }
     view_close(&view);
     /* Forked children mostly leave by _exit, which saves nothing. */
-    if (!recorder_settings.launcher_secret)
-        seal_orphans(&image, recorder_settings.shared_root, recorder_settings.run_id, &orphans);
+    if (!launcher_listens())
+        orphan_error = orphaned_seal(&image, recorder_settings.shared_root, recorder_settings.run_id, &orphans);
     image_end(&image);
     error = is_gathered && orphans.length == 0 ? 0 : save(&image);
 
     bool saved = !error || cope_with_failure(&image, error);
 
     if (saved) {
-        remove_orphans(recorder_settings.shared_root, &orphans, recorder_settings.output);
+        orphaned_remove(recorder_settings.shared_root, &orphans, recorder_settings.output);
         output_remove_checkpoint(recorder_settings.output, this_process->segment.identity.process_id);
     }
+    if (saved && orphan_error)
+        message("cannot look for what child processes left: %s; if they recorded, add that with: lapse recover",
+                strerror(-orphan_error));
     buffer_free(&image);
     buffer_free(&orphans);
     return saved;
@@ -149,7 +155,7 @@ static void finish(int status, void *unused)
     threads_refresh_system_names();
     segment->header->ending =
         (struct segment_ending){ENDING_EXIT, (uint32_t)status % 256, clock_now_ns(), usage_of_self()};
-    if (secret && !peek(segment->spilled) && channel_is_open(recorder_settings.run_id))
+    if (!peek(segment->spilled) && launcher_listens())
         return; /* the launcher seals it once we are gone, and so misses nothing */
     if (recorder_settings.output[0] && !save_own_profile())
         return;

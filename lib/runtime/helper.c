@@ -6,6 +6,7 @@
 #include "format/drain.h"
 #include "format/seal.h"
 #include "os/background.h"
+#include "os/channel.h"
 #include "os/memory.h"
 #include "os/message.h"
 #include "record/process.h"
@@ -40,6 +41,14 @@ struct output own_output(void)
 {
     return (struct output){recorder_settings.output, recorder_settings.run_id, recorder_settings.output_before,
                            OUTPUT_JOIN_CONCURRENT};
+}
+
+bool launcher_listens(void)
+{
+    int error = recorder_settings.launcher_secret ? channel_probe(recorder_settings.run_id) : -ESRCH;
+
+    /* With no descriptor to ask by, there is none to do its work by either. */
+    return error == 0 || error == -EMFILE;
 }
 
 static int write_checkpoint(struct segment_view *view)

@@ -16,4 +16,7 @@ void helper_dismiss(void);
 
 struct output own_output(void);
 
+/* Whether this process was started by a launcher that is still there. */
+bool launcher_listens(void);
+
 #endif

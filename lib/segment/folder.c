@@ -101,13 +101,13 @@ int folder_open(const char *root, struct segment_name name)
         return error;
     append_name(path, name);
 
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = file_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0);
 
     if (fd < 0)
-        return -errno;
+        return fd;
     if (fstat(fd, &status) == 0 && status.st_size == 0) {
-        /* Its maker has yet to lock it, or was killed before it could. */
-        if (time(NULL) - status.st_mtime > ABANDONED_AFTER_S)
+        /* Its maker has yet to lock it, or was killed before it could. The calendar may have been set back since. */
+        if (labs(time(NULL) - status.st_mtime) > ABANDONED_AFTER_S)
             unlink(path);
         close(fd);
         return -ENOENT;
