@@ -111,7 +111,9 @@ const char *image_function_at(const struct image *image, uintptr_t offset)
 static const unsigned char *code_before(const struct image *image, uintptr_t offset, size_t bytes)
 {
     const ElfW(Ehdr) *header = image_part(image, 0, sizeof *header);
-    const ElfW(Phdr) *segments = header ? image_part(image, header->e_phoff, header->e_phnum * sizeof *segments) : NULL;
+    bool is_aligned = header && header->e_phoff % _Alignof(ElfW(Phdr)) == 0;
+    const ElfW(Phdr) *segments =
+        is_aligned ? image_part(image, header->e_phoff, header->e_phnum * sizeof *segments) : NULL;
 
     for (size_t index = 0; segments && index < header->e_phnum; index++) {
         uintptr_t within = offset - bytes - segments[index].p_vaddr;

@@ -1,5 +1,8 @@
 #include "charm/import.h"
 
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +20,8 @@ struct importer {
     struct pe_detail detail;
     struct set_image image;
     uint32_t missing_pes, first_missing_pe, pes_without_detail;
+    struct map present; /* the PEs that have a file, if `is_listed` */
+    bool is_listed;
 };
 
 bool charm_recognises(const char *path)
@@ -56,13 +61,36 @@ static bool add_pe_with_any_detail(struct importer *importer, uint32_t pe)
     return close_file(&file, "copy that file again, or move it away to read the PE's totals without it");
 }
 
+/* A few bytes can claim a million PEs, and it would take seconds to look for each in turn. */
+static void list_present_pes(struct importer *importer)
+{
+    const char *name = file_base_name(importer->name.text);
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%.*s.", (int)(name - importer->name.text), importer->name.text);
+
+    DIR *folder = opendir(path);
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (set_name_length(entry->d_name) == strlen(name) && strncmp(entry->d_name, name, strlen(name)) == 0)
+            map_set(&importer->present, strtoull(entry->d_name + strlen(name) + 1, NULL, 10), 0);
+    importer->is_listed = !importer->present.failed;
+    closedir(folder);
+}
+
 static bool add_pe(struct importer *importer, uint32_t pe)
 {
     struct text_file file;
     struct scanner scanner;
 
-    if (scanner_open(&scanner, &file, set_pe_file(&importer->name, pe, SUM_ENDING)) == -ENOENT) {
-        importer->first_missing_pe = importer->missing_pes++ == 0 ? pe : importer->first_missing_pe;
+    if ((importer->is_listed && map_get(&importer->present, pe) == NO_INDEX) ||
+        scanner_open(&scanner, &file, set_pe_file(&importer->name, pe, SUM_ENDING)) == -ENOENT) {
+        if (importer->missing_pes++ == 0) {
+            importer->first_missing_pe = pe;
+            list_present_pes(importer);
+        }
         return true;
     }
     read_sum(&importer->summary, &scanner, &importer->sts, pe);
@@ -192,6 +220,7 @@ bool charm_import(struct profile *profile, const char *path, struct map *seen, b
     buffer_free(&importer.summary.entries);
     buffer_free(&importer.summary.phases);
     buffer_free(&importer.summary.marks);
+    map_free(&importer.present);
     pool_release(&importer.sts.memory);
     return made;
 }

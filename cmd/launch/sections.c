@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 #include "launch/program.h"
+#include "os/file.h"
 
 #define MOST_SECTIONS 256
 #define MOST_BYTES (UINT64_C(64) << 20)
 
 static void append(struct buffer *text, int fd, const Elf64_Shdr *section)
 {
-    void *room = section->sh_size <= MOST_BYTES ? buffer_grow(text, section->sh_size) : NULL;
-
-    if (room && pread(fd, room, section->sh_size, (off_t)section->sh_offset) < 0)
-        text->length -= section->sh_size;
+    /* The text grows as it is read, so a size that the file does not bear out costs nothing. */
+    if (section->sh_size <= MOST_BYTES && lseek(fd, (off_t)section->sh_offset, SEEK_SET) >= 0)
+        file_read(fd, text, section->sh_size);
 }
 
 static void append_named(struct buffer *text, int fd, const char *wanted)
@@ -33,10 +33,15 @@ static void append_named(struct buffer *text, int fd, const char *wanted)
 
     if (header.e_shstrndx < count)
         append(&names, fd, &sections[header.e_shstrndx]);
-    for (size_t index = 0; index < count && !names.failed; index++)
-        if (sections[index].sh_name < names.length &&
-            strcmp(buffer_text(&names) + sections[index].sh_name, wanted) == 0)
+
+    const char *all_names = buffer_text(&names);
+
+    for (size_t index = 0; index < count && !names.failed; index++) {
+        if (sections[index].sh_name < names.length && strcmp(all_names + sections[index].sh_name, wanted) == 0) {
             append(text, fd, &sections[index]);
+            break;
+        }
+    }
     buffer_free(&names);
 }
 

@@ -34,10 +34,11 @@ static struct totals totals_at(const struct bin_source *source, uint64_t edge)
     if (edge >= source->last_edge)
         return source->last;
 
-    uint64_t part = edge - source->first_edge + 1, whole = source->last_edge - source->first_edge + 1;
+    /* Wide, since scribbled edges may lie 2^64 apart. */
+    uint128 part = edge - source->first_edge + 1, whole = (uint128)(source->last_edge - source->first_edge) + 1;
 
-    return (struct totals){(uint64_t)((uint128)source->last.self_ns * part / whole),
-                           (uint64_t)((uint128)source->last.count * part / whole)};
+    return (struct totals){(uint64_t)(source->last.self_ns * part / whole),
+                           (uint64_t)(source->last.count * part / whole)};
 }
 
 static struct totals within(struct totals totals, struct totals least, struct totals most)

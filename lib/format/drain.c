@@ -136,6 +136,8 @@ static void write_page(struct writer *writer, const struct segment_view *view, c
     load_fence();
     if (peek(page->record->ticket) != page->ticket)
         return; /* another drain wrote it, and its owner is filling it again */
+    if (page->thread >= THREAD_LIMIT || first_index > INT64_MAX)
+        return; /* scribbled on; its spans show as lost */
     writer_record(writer, CHUNK_TRACE);
     put_number(writer, page->thread);
     put_number(writer, first_index);

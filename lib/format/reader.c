@@ -137,6 +137,7 @@ const char *take_text(struct cursor *record)
 
 bool take_record(struct cursor *records, struct cursor *record)
 {
+    *record = (struct cursor){.next = records->end, .end = records->end};
     if (records->next == records->end)
         return false;
 
@@ -163,6 +164,7 @@ struct life take_life(struct cursor *record)
     life.pid = take_small(record, UINT32_MAX);
     life.host = take_text(record);
     life.command = take_text(record);
-    record->bad |= life.wall_ns > UINT64_MAX - life.start_unix_ns;
+    /* The year 2262. That leaves room for every grid of bins, which runs past the end. */
+    record->bad |= (uint128)life.start_unix_ns + life.wall_ns > INT64_MAX;
     return life;
 }

@@ -56,6 +56,7 @@ bool reader_next(struct reader *reader, struct chunk *chunk);
 /* For damage that only shows inside a chunk. */
 void reader_mark_damaged(struct reader *reader, size_t offset);
 
+/* After false, `record` is empty. */
 bool take_record(struct cursor *records, struct cursor *record);
 uint128 take_wide(struct cursor *record);
 

@@ -126,6 +126,8 @@ static uint32_t time_open_spans(struct sealer *sealer, const struct thread_copy 
 {
     uint64_t inner_ns = 0, until_ns = since_start(sealer, sealer->end_ns);
     uint32_t timed_frames = 0;
+    /* The innermost span has yet to lose the pauses since its thread's last call. */
+    uint64_t paused_ns = subtract_or_zero(sealer->view->control.paused_ns, peek(thread->record->paused_ns));
 
     for (uint32_t depth = thread->depth; depth > 0; depth--) {
         struct frame_copy *frame = &frames_of(sealer, thread)[depth - 1];
@@ -137,7 +139,8 @@ static uint32_t time_open_spans(struct sealer *sealer, const struct thread_copy 
         frame->path = names_path(sealer, node->path);
         frame->open_ns =
             since_start(sealer, sealer->end_ns) - since_start(sealer, ns_at(sealer, thread, frame->begin_ticks));
-        frame->self_ns = subtract_or_zero(frame->open_ns, inner_ns);
+        frame->self_ns = subtract_or_zero(subtract_or_zero(frame->open_ns, inner_ns), paused_ns);
+        paused_ns = 0;
         frame->until_ns = until_ns;
         until_ns = since_start(sealer, sealer->end_ns) - frame->open_ns;
         inner_ns = frame->open_ns;

@@ -6,6 +6,9 @@
 #define NOTICEABLE_PARTS 10
 #define CULPRIT_PARTS 4
 
+/* So that the difference of two cannot overflow. */
+#define MOST_EXCESS_NS (INT64_MAX / 2)
+
 int explainer_open(struct explainer *explainer, const struct profile *profile)
 {
     *explainer = (struct explainer){.profile = profile};
@@ -138,13 +141,14 @@ static void weigh(const struct explainer *explainer, const struct profile_incide
             runs > 1 ? (subtract_or_zero(in_all, suspect->count) + (runs - 1) / 2) / (runs - 1) : suspect->count;
         suspect->usual_ns = narrow_or_max((uint128)suspect->median_ns * LESSER(suspect->count, suspect->usual_count));
         suspect->excess_ns = subtract_or_zero(suspect->total_ns, suspect->usual_ns);
-        suspect->own_excess_ns = (int64_t)LESSER(suspect->excess_ns, INT64_MAX / 1024);
+        suspect->own_excess_ns = (int64_t)LESSER(suspect->excess_ns, MOST_EXCESS_NS);
     }
     for (size_t index = 1; index < count; index++) {
         struct suspect *parent =
             suspect_for(&explanation->inside, profile_path_at(explainer->profile, suspects[index].path)->parent);
+        int64_t *own_ns = &(parent ? parent : suspects)->own_excess_ns;
 
-        (parent ? parent : suspects)->own_excess_ns -= (int64_t)LESSER(suspects[index].excess_ns, INT64_MAX / 1024);
+        *own_ns = GREATER(*own_ns, -MOST_EXCESS_NS) - (int64_t)LESSER(suspects[index].excess_ns, MOST_EXCESS_NS);
     }
     /* When lateness is the rule there is nothing unusual to find, and the greatest cost is the answer. */
     for (struct suspect *suspect = suspects; count > 0 && suspect < suspects + count; suspect++) {

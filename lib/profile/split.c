@@ -55,7 +55,7 @@ static uint32_t cover(struct split *split, uint64_t run_id, struct life life, bo
 /* Returns false for a chunk that belongs to no run. */
 static bool place(struct split *split, struct chunk chunk, struct piece *piece)
 {
-    struct cursor record = {0};
+    struct cursor record;
 
     take_record(&chunk.records, &record);
     if (chunk.type == CHUNK_RANKS) {

@@ -21,6 +21,7 @@ static void account(struct thread *thread, uint64_t now_ticks, uint64_t paused_n
     uint64_t child_ticks = 0;
 
     thread->paused_ns = paused_ns;
+    poke(thread->record->paused_ns, paused_ns);
     for (struct frame *frame = thread->top; frame > thread->stack; frame--) {
         child_ticks += peek(frame->open->child_ticks);
         if (frame->token != TOKEN_UNTIMED) {

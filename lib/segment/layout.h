@@ -182,6 +182,7 @@ struct thread_record {
     _Atomic uint64_t paired_ticks, paired_ns; /* one moment on both clocks, since the last jump */
     _Atomic uint64_t stamp_ns;                /* of the latest event that is not in ticks */
     _Atomic uint64_t reset_ns;   /* of the last reset that it applied; until it has, its nodes count as empty */
+    _Atomic uint64_t paused_ns;  /* how much of the process's pauses it has taken out of its spans' self time */
     _Atomic uint64_t bin_edge;   /* the end of its open bin; see segment/bins.h */
     _Atomic uint64_t phase_site; /* whose figures its nodes are gathering */
     _Atomic uint64_t given_name[THREAD_NAME_WORDS];

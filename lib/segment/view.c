@@ -46,7 +46,7 @@ static void read_job(struct segment_view *view, const struct job_place *job)
     int64_t offset_ns = peek(job->clock_offset_ns);
 
     if (rank_after == 0 || rank_after > ranks || ranks > INT32_MAX || offset_ns > (int64_t)LONGEST_RUN_NS ||
-        offset_ns < -(int64_t)LONGEST_RUN_NS)
+        offset_ns < -(int64_t)LESSER(LONGEST_RUN_NS, view->identity.start_unix_ns))
         return;
     view->identity.rank_after = rank_after;
     view->identity.start_unix_ns += (uint64_t)offset_ns;

@@ -237,8 +237,6 @@ static void run_program(uint64_t seed)
     model.threads[model.thread_count++].context = "";
     lapse_phase(phase_names[0]);
     take_steps(model.threads, STEPS);
-    while (model.may_pause && model.threads->depth > 0)
-        end_span(model.threads);
     for (size_t depth = 0; depth < model.threads->depth; depth++)
         leave_open(&model.threads->frames[depth], false);
     for (size_t slot = 0; slot < MOST_ASYNC; slot++)
