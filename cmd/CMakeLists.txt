@@ -12,13 +12,14 @@ target_compile_definitions(lapse_command PRIVATE "ADAPTERS_FROM_COMMAND=\"${LAPS
 target_link_libraries(lapse_command PRIVATE lapse_cli)
 set_target_properties(lapse_command PROPERTIES OUTPUT_NAME lapse EXPORT_NAME command
                       RUNTIME_OUTPUT_DIRECTORY "${LAPSE_BUILD_BINDIR}")
+add_executable(lapse::command ALIAS lapse_command)
 
 # libsupc++ gives the demangler alone, and spares each run the loading of libstdc++.
 foreach(library supc++ stdc++)
     string(MAKE_C_IDENTIFIER "LAPSE_HAVE_${library}" found)
     check_library_exists(${library} __cxa_demangle "" ${found})
     if(${found})
-        target_link_options(lapse_cli INTERFACE LINKER:-u,__cxa_demangle)
+        target_link_options(lapse_cli INTERFACE LINKER:-u,__cxa_demangle LINKER:--exclude-libs,libsupc++.a)
         target_link_libraries(lapse_cli INTERFACE -Wl,--push-state,--no-as-needed ${library} -Wl,--pop-state)
         set(LAPSE_DEMANGLER ON PARENT_SCOPE)
         break()
