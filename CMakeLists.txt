@@ -16,10 +16,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+    include(cmake/Subproject.cmake)
+endif()
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
+include(cmake/PkgConfigParts.cmake)
 
-enable_testing()
+if(LAPSE_TESTS)
+    enable_testing()
+endif()
 add_subdirectory(lib)
 add_subdirectory(cmd)
 add_subdirectory(adapters)
@@ -38,7 +44,13 @@ if(LAPSE_TESTS)
 endif()
 include(cmake/Install.cmake)
 
-lapse_summarise("Fortran module" "TARGET;lapse_fortran" gfortran)
+# `lapse doctor` finds out about the other optional parts by looking for their files.
+target_compile_definitions(lapse_command PRIVATE BUILT_WITH_LIBDW=$<BOOL:${LAPSE_HAVE_LIBDW}>
+                           BUILT_WITH_OMPT=$<BOOL:${LAPSE_OMP_TOOLS_HEADER}> BUILT_WITH_PMIX=$<BOOL:${LAPSE_PMIX_FOUND}>)
+
+if(LAPSE_FORTRAN)
+    lapse_summarise("Fortran module" "TARGET;lapse_fortran" gfortran)
+endif()
 lapse_summarise("Demangled C++ names" LAPSE_DEMANGLER g++)
 lapse_summarise("lapse top" "TARGET;lapse_top" libncurses-dev)
 lapse_summarise("lapse serve" "TARGET;lapse_serve" libmicrohttpd-dev)
