@@ -1,5 +1,7 @@
 add_subdirectory(programs)
-# Of a cross build, the native tests only run a program under an emulator.
+if(CMAKE_CROSSCOMPILING)
+    add_subdirectory(cross)
+endif()
 if(NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(unit)
     add_subdirectory(e2e)
