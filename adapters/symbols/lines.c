@@ -7,28 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LIBDW_FUNCTIONS(X)   \
-    X(elf_version)           \
-    X(elf_memory)            \
-    X(elf_end)               \
-    X(dwarf_begin_elf)       \
-    X(dwarf_end)             \
-    X(dwarf_nextcu)          \
-    X(dwarf_offdie)          \
-    X(dwarf_haspc)           \
-    X(dwarf_getsrc_die)      \
-    X(dwarf_getsrclines)     \
-    X(dwarf_onesrcline)      \
-    X(dwarf_lineaddr)        \
-    X(dwarf_lineendsequence) \
-    X(dwarf_lineno)          \
-    X(dwarf_linesrc)         \
-    X(dwarf_getscopes)       \
-    X(dwarf_ranges)          \
-    X(dwarf_child)           \
-    X(dwarf_siblingof)       \
-    X(dwarf_tag)             \
-    X(dwarf_attr_integrate)  \
+#define LIBDW_FUNCTIONS(X)      \
+    X(elf_version)              \
+    X(elf_memory)               \
+    X(elf_end)                  \
+    X(dwarf_begin_elf)          \
+    X(dwarf_end)                \
+    X(dwarf_nextcu)             \
+    X(dwarf_offdie)             \
+    X(dwarf_haspc)              \
+    X(dwarf_getsrc_die)         \
+    X(dwarf_getsrclines)        \
+    X(dwarf_onesrcline)         \
+    X(dwarf_lineaddr)           \
+    X(dwarf_lineendsequence)    \
+    X(dwarf_linebeginstatement) \
+    X(dwarf_lineno)             \
+    X(dwarf_linesrc)            \
+    X(dwarf_getscopes)          \
+    X(dwarf_ranges)             \
+    X(dwarf_child)              \
+    X(dwarf_siblingof)          \
+    X(dwarf_tag)                \
+    X(dwarf_attr_integrate)     \
     X(dwarf_formstring)
 
 /* Written only by lines_start(). */
@@ -124,10 +125,18 @@ static Dwarf_Line *next_row(Dwarf_Die *unit, size_t *cursor, uintptr_t from, uin
     return NULL;
 }
 
-/* Of the rows for a function's first instruction, the first is the directive's and the others are of its body. */
+/* Of the statements at a function's first instruction, the first is the directive and the others are of its body.
+ * A row that is no statement may be left over from the function before. */
 static Dwarf_Line *first_row_at(Dwarf_Die *unit, uintptr_t offset)
 {
-    return next_row(unit, &(size_t){0}, offset, offset + 1, &(Dwarf_Addr){0});
+    Dwarf_Line *row, *last = NULL;
+    bool is_statement = false;
+
+    for (size_t cursor = 0; !is_statement && (row = next_row(unit, &cursor, offset, offset + 1, &(Dwarf_Addr){0}));) {
+        dw.dwarf_linebeginstatement(row, &is_statement);
+        last = row;
+    }
+    return last;
 }
 
 static const char *text_of(Dwarf_Die *entry, unsigned name)

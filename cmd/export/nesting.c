@@ -15,7 +15,7 @@ void nesting_fit(struct nesting *nesting, const struct profile *profile, uint32_
 {
     const struct profile_path *own = profile_path_at(profile, path);
     uint64_t doubt_ns = 2 * NS_PER_US + (*end_ns - *begin_ns) / 2000;
-    bool has_children = false;
+    uint64_t before_children_ns = UINT64_MAX;
 
     for (; nesting->count > 0; nesting->count--) {
         const struct nesting_run *run = &nesting->runs[nesting->count - 1];
@@ -27,15 +27,15 @@ void nesting_fit(struct nesting *nesting, const struct profile *profile, uint32_
         if (run->begin_ns + doubt_ns > *begin_ns)
             *begin_ns = LESSER(*begin_ns, subtract_or_zero(run->begin_ns, 1));
         *end_ns = GREATER(*end_ns, run->end_ns);
-        has_children = true;
+        before_children_ns = subtract_or_zero(run->begin_ns, 1);
     }
     struct nesting_run *last = nesting->count > 0 ? &nesting->runs[nesting->count - 1] : NULL;
 
-    /* A span with no children leaves a nanosecond for each span around it that is still to come. */
-    if (last)
-        *begin_ns = GREATER(*begin_ns, last->end_ns + (has_children ? 0 : subtract_or_zero(own->depth, last->depth)));
-    else if (!has_children)
-        *begin_ns = GREATER(*begin_ns, own->depth);
+    /* A span leaves a nanosecond for each around it that is still to come, since a coarse counter gives them none. */
+    uint64_t earliest_ns = last ? last->end_ns + subtract_or_zero(own->depth, last->depth) : own->depth;
+
+    *begin_ns = GREATER(*begin_ns, LESSER(earliest_ns, before_children_ns));
+    *begin_ns = GREATER(*begin_ns, last ? last->end_ns : 0);
     *end_ns = GREATER(*end_ns, *begin_ns);
     if (last && last->parent == own->parent) {
         last->end_ns = *end_ns;

@@ -100,14 +100,22 @@ void shared_unmap_more(void *start, size_t bytes)
     munmap((char *)start - page_bytes(), page_bytes() + bytes);
 }
 
+/* qemu-user agrees to any advice and does nothing. Readers pass over a block with holes, so its spans would be lost. */
+static bool advice_is_heeded(void)
+{
+    return madvise(NULL, 0, -1) != 0;
+}
+
 int shared_reserve(void *start, size_t bytes)
 {
     size_t into_page = (uintptr_t)start % page_bytes();
 
-    if (madvise((char *)start - into_page, into_page + bytes, MADV_POPULATE_WRITE) == 0)
-        return 0;
-    if (errno != EINVAL)
-        return errno == EFAULT ? -ENOSPC : -errno;
+    if (advice_is_heeded()) {
+        if (madvise((char *)start - into_page, into_page + bytes, MADV_POPULATE_WRITE) == 0)
+            return 0;
+        if (errno != EINVAL)
+            return errno == EFAULT ? -ENOSPC : -errno;
+    }
     /* Before Linux 5.14: have the kernel write to each page, which fails where our own write would fault. */
     for (size_t at = 0; at < bytes; at += page_bytes()) {
         if (syscall(SYS_clock_getres, CLOCK_MONOTONIC, (char *)start + at) != 0)
