@@ -169,15 +169,22 @@ static void check_adapters(void)
                "Install g++ and build again.", false);
 }
 
-static void check_optional(const char *part, const char *file, const char *package)
+static void check_built(const char *part, bool built, const char *finding, const char *package)
 {
-    char path[PATH_MAX], cure[128];
+    char cure[128];
 
     snprintf(cure, sizeof cure, "Install %s (Debian's name), and build again.", package);
-    if (adapter_path(file, path))
-        fine(part, path);
+    if (built)
+        fine(part, finding);
     else
         advise(part, "was not built", cure, false);
+}
+
+static void check_optional(const char *part, const char *file, const char *package)
+{
+    char path[PATH_MAX];
+
+    check_built(part, adapter_path(file, path), path, package);
 }
 
 static void check_energy(void)
@@ -217,8 +224,11 @@ static int doctor(char **arguments)
     check_recordings(&orphans);
     check_energy();
     check_adapters();
-    check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev");
-    check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev");
+    check_built("line numbers", BUILT_WITH_LIBDW, "read with libdw, where it is installed", "libdw-dev");
+    check_built("LLVM's OpenMP", BUILT_WITH_OMPT, "recorded through OMPT", "libomp-dev");
+    check_optional("Open MPI", OPENMPI_ADAPTER, "libopenmpi-dev and pkgconf");
+    check_optional("MPICH", MPICH_ADAPTER, "libmpich-dev and pkgconf");
+    check_built("PMIx roll call", BUILT_WITH_PMIX, "finds the ranks that run under lapse", "libpmix-dev");
     cuda_examine(fine, advise);
     check_optional("lapse top", TOP_PROGRAM, TOP_PACKAGE);
     check_optional("lapse serve", SERVE_PROGRAM, SERVE_PACKAGE);

@@ -29,7 +29,9 @@ lapse_summarise(CUDA toolkits "libcupti-dev 12 or later, or set CUDAToolkit_ROOT
 # `lapse run` and `lapse doctor` look for the driver and for CUPTI just as the adapter does.
 add_library(lapse_cuda_search OBJECT search.c)
 set_target_properties(lapse_cuda_search PROPERTIES C_VISIBILITY_PRESET hidden)
-target_compile_definitions(lapse_cuda_search PRIVATE "BUILD_CUPTI_ROOT=\"${cupti_root_${first}}\"")
+# A package for other machines keeps no path of this one.
+set(build_cupti_root "$<$<NOT:$<BOOL:${CMAKE_SKIP_INSTALL_RPATH}>>:${cupti_root_${first}}>")
+target_compile_definitions(lapse_cuda_search PRIVATE "BUILD_CUPTI_ROOT=\"${build_cupti_root}\"")
 target_sources(lapse_command PRIVATE $<TARGET_OBJECTS:lapse_cuda_search>)
 target_include_directories(lapse_command PRIVATE ..)
 target_link_libraries(lapse_command PRIVATE ${CMAKE_DL_LIBS})

@@ -49,7 +49,9 @@ void cuda_examine(void (*fine)(const char *topic, const char *finding),
         snprintf(finding, sizeof finding, "%s names another tool, and only one is loaded", adapters[index].variable);
         if (!adapter_path(adapters[index].file, path))
             advise(adapters[index].topic, "was not built",
-                   "Install the CUDA toolkit, 12 or later, set CUDAToolkit_ROOT, and build again.", false);
+                   "Install the CUDA toolkit, 12 or later (Debian: nvidia-cuda-dev and libcupti-dev), or set "
+                   "CUDAToolkit_ROOT, and build again.",
+                   false);
         else if (adapters_names_rival(adapters[index].variable, adapters[index].file))
             advise(adapters[index].topic, finding, "Unset it to profile with lapse.", true);
         else

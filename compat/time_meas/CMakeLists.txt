@@ -17,7 +17,6 @@ set_target_properties(lapse_time_meas PROPERTIES OUTPUT_NAME lapse-time-meas EXP
 # A folder of its own, so that only those who ask for it find a time_meas.h.
 install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/lapse-time-meas")
 install(TARGETS lapse_time_meas EXPORT lapse)
-file(RELATIVE_PATH includes_from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(lapse-time-meas.pc.in lapse-time-meas.pc @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/lapse-time-meas.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 

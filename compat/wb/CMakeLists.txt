@@ -21,7 +21,6 @@ target_include_directories(lapse_command PRIVATE "${PROJECT_SOURCE_DIR}/compat")
 # A folder of its own, so that only those who ask for it find a wb.h.
 install(DIRECTORY include/ DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/lapse-wb")
 install(TARGETS lapse_wb EXPORT lapse)
-file(RELATIVE_PATH includes_from_libdir "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(lapse-wb.pc.in lapse-wb.pc @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/lapse-wb.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
