@@ -9,6 +9,9 @@ add_executable(realtime_cost realtime_cost.c)
 target_include_directories(realtime_cost PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(realtime_cost PRIVATE lapse::lapse)
 
+add_executable(budget_truth budget_truth.c)
+target_link_libraries(budget_truth PRIVATE lapse::lapse)
+
 add_executable(footprint footprint.c)
 target_link_libraries(footprint PRIVATE lapse::lapse Threads::Threads)
 

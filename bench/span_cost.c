@@ -230,7 +230,6 @@ static bool compare_variations(const char *gear)
         {"16 deep", deep, "the simple span", simple, 1.25, NULL},
         {"among 1,000 siblings", among_siblings, "the simple span", simple, 1.25, NULL},
         {"40-byte run-time name", named_at_run_time, "the simple span", simple, 1.6, NULL},
-        {"LAPSE_NEXT", chained, "two bare reads", two_bare_reads, 0, NULL},
     };
     const uint64_t spans = (uint64_t)ROUNDS * SPANS;
     pthread_t thread;
@@ -239,6 +238,8 @@ static bool compare_variations(const char *gear)
     pthread_create(&thread, NULL, partner, NULL);
     for (size_t index = 0; index < COUNT_OF(variations); index++)
         compare(gear, &variations[index]);
+    compare(gear, &(struct comparison){"LAPSE_NEXT", chained, "two bare reads", two_bare_reads,
+                                       strcmp(gear, "fast") == 0 ? 0.6 : 0, NULL});
     measure_watched(gear);
     partner_case = NULL;
     pthread_barrier_wait(&barrier);
@@ -269,18 +270,23 @@ static bool measure_as_set_up(const char *variant)
 {
     static const struct comparison traced = {"a traced span", simple, "two bare reads", two_bare_reads, 1.5, NULL};
     static const struct comparison deadline = {"with a deadline", with_deadline, "the simple span", simple, 0, NULL};
-    bool is_traced = strcmp(variant, "traced") == 0;
+    static const struct comparison sampled = {"a sampled span", simple, "two bare reads", two_bare_reads, 0.3, NULL};
 
-    compare("fast", is_traced ? &traced : &deadline);
-    if (!is_traced)
+    if (strcmp(variant, "traced") == 0) {
+        compare("fast", &traced);
+    } else if (strcmp(variant, "sampled") == 0) {
+        compare("budget", &sampled);
+    } else {
+        compare("fast", &deadline);
         measure_watched("fast");
+    }
     return recorded_everything("simple", (uint64_t)ROUNDS * SPANS);
 }
 
 int main(int count, char **words)
 {
     static const struct comparison off = {"a span", simple, "two bare reads", two_bare_reads, 0.05, NULL};
-    static const struct comparison fast = {"a span", simple, "two bare reads", two_bare_reads, 1.15, NULL};
+    static const struct comparison fast = {"a span", simple, "two bare reads", two_bare_reads, 1.08, NULL};
     static const struct comparison plain = {"a span", simple, "two bare reads", two_bare_reads, 0, NULL};
     static const struct comparison system = {"a span", simple, "two clock_gettime", two_system_reads, 0, NULL};
     static const struct comparison ordered[] = {

@@ -6,7 +6,9 @@ build_packages=(build-essential cmake ninja-build gfortran pkg-config libncurses
 trilinos_packages=(libtrilinos-{tpetra,belos,teuchos,kokkos,kokkos-kernels,epetra}-dev libopenmpi-dev openmpi-bin)
 mpi_packages=(libmpich-dev mpich libpmix-dev lammps lammps-examples)
 check_packages=(cmark-gfm clang clang-format clang-tidy libclang-rt-dev libcmocka-dev python3-pytest flake8 mypy shellcheck
-    locales util-linux tmux protobuf-compiler libomp-dev mesa-vulkan-drivers sqlite3 otf2-tools libxml2-utils chromium)
+    locales util-linux tmux protobuf-compiler libomp-dev mesa-vulkan-drivers sqlite3 otf2-tools libxml2-utils chromium
+    abigail-tools mandoc zsh fish bash-completion git dpkg-dev)
+peer_packages=(uftrace duktape-dev liblz4-dev liblttng-ust-dev babeltrace2 liblttng-ctl0 libpopt0 libkmod2 libxml2)
 if [[ $(uname -m) == x86_64 ]]; then
     check_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user libc6-dev-i386 "lib32gcc-$(gcc -dumpversion 2>/dev/null || echo 12)-dev")
 fi
@@ -29,9 +31,9 @@ need_packages() {
         >/dev/null
 }
 
-# For a package whose installation would start a server. Its programs go to build/tools/usr/bin.
+# For a package whose installation would start a server. Its programs, of which $2 is one, go to build/tools/usr/bin.
 need_unpacked() {
-    if command -v "$1" >/dev/null || [[ -e build/tools/usr/bin/$1 ]] || ! command -v apt-get >/dev/null; then
+    if command -v "$2" >/dev/null || [[ -e build/tools/usr/bin/$2 ]] || ! command -v apt-get >/dev/null; then
         return 0
     fi
     echo "Unpacking the Debian package $1 into build/tools" >&2
@@ -82,9 +84,11 @@ need_demo_packages() {
 }
 
 need_bench_packages() {
-    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" chromium uftrace duktape-dev
+    need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" "${peer_packages[@]}" chromium
+    need_unpacked lttng-tools lttng
     need_npm_packages
     need_runtimes
+    [[ $(uname -m) != x86_64 ]] || need_conda_packages tracy tracy-profiler-client=0.13.1
 }
 
 # apt uses one core, so the other installers run beside it.
@@ -93,11 +97,12 @@ need_test_packages() {
 
     {
         need_runtimes
+        [[ $(uname -m) != x86_64 ]] || tests/cross/get-libraries
         ! command -v npm >/dev/null || need_npm_packages
     } &
     others=$!
     need_packages "${build_packages[@]}" "${trilinos_packages[@]}" "${mpi_packages[@]}" "${check_packages[@]}"
-    need_unpacked prometheus
+    need_unpacked prometheus prometheus
     wait "$others"
     need_npm_packages
 }

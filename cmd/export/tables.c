@@ -97,7 +97,7 @@ static void note_memory(struct tabulator *out, bool lacked)
     "count INTEGER, total_ns INTEGER, self_ns INTEGER, open INTEGER, open_ns INTEGER, open_self_ns INTEGER, " \
     "timed INTEGER, mean_ns INTEGER, min_ns INTEGER, stddev_ns INTEGER, p50_ns INTEGER, p90_ns INTEGER, "     \
     "p99_ns INTEGER, p999_ns INTEGER, p9999_ns INTEGER, max_ns INTEGER, missed INTEGER, work INTEGER, "       \
-    "fast INTEGER, async INTEGER"
+    "fast INTEGER, async INTEGER, estimated INTEGER, total_low_ns INTEGER, total_high_ns INTEGER"
 
 static void add_figures(struct tabulator *out, const struct figures *figures)
 {
@@ -117,6 +117,9 @@ static void add_figures(struct tabulator *out, const struct figures *figures)
     add_number(out, sums->work);
     add_number(out, sums->fast_runs);
     add_number(out, figures->async);
+    add_number(out, sums->estimate.runs > 0);
+    add_number(out, figures->low_total_ns);
+    add_number(out, figures->high_total_ns);
 }
 
 #define LIFE                                                                                             \

@@ -10,6 +10,7 @@
 enum row_flag {
     ROW_ASYNC = 1,
     ROW_FAST = 2,
+    ROW_ESTIMATED = 4,
 };
 
 static void put_names(struct page *page)
@@ -39,7 +40,8 @@ static void begin_row(struct page *page, const struct row *row)
     const struct sums *sums = &figures->sums;
     const uint128 numbers[] = {row->site,
                                row->depth,
-                               (figures->async ? ROW_ASYNC : 0U) | (sums->fast_runs > 0 ? ROW_FAST : 0U),
+                               (figures->async ? ROW_ASYNC : 0U) | (sums->fast_runs > 0 ? ROW_FAST : 0U) |
+                                   (sums->estimate.runs > 0 ? ROW_ESTIMATED : 0U),
                                (uint128)sums->count + sums->open,
                                sums->open,
                                sums->timed,
@@ -49,7 +51,9 @@ static void begin_row(struct page *page, const struct row *row)
                                figures->p50_ns,
                                figures->p99_ns,
                                sums->max_ns,
-                               sums->missed};
+                               sums->missed,
+                               sums->total_ns - figures->low_total_ns,
+                               figures->high_total_ns - sums->total_ns};
 
     json_break_line(page);
     json_word(page, NULL, "[");

@@ -7,6 +7,7 @@ _lapse_values() {
         run:-o | run:--output) values='PATH' ;;
         run:--repeat) values='' ;;
         run:--clock) values='auto ordered fast system' ;;
+        run:--budget) values='' ;;
         run:--checkpoint) values='' ;;
         run:--deadline) values='' ;;
         run:--misses) values='' ;;
@@ -91,7 +92,7 @@ _lapse() {
         return
     fi
     case ${words[1]} in
-        run) operands=program options='--output --quiet --repeat --clock --paused --checkpoint --deadline --misses --realtime --realtime-memory --trace --keep --trace-buffer --energy --energy-period --ranks --all-ranks --include-functions --exclude-functions --llm-ops --kokkos-fence --no-cupti --no-adapters --help' ;;
+        run) operands=program options='--output --quiet --repeat --clock --budget --paused --checkpoint --deadline --misses --realtime --realtime-memory --trace --keep --trace-buffer --energy --energy-period --ranks --all-ranks --include-functions --exclude-functions --llm-ops --kokkos-fence --no-cupti --no-adapters --help' ;;
         report) operands=profile options='--tree --flat --by --timeline --from --to --bin --bins --misses --sort --filter --depth --limit --wide --json --html --help' ;;
         top) operands=pid options='--interval --view --flat --whole --sort --filter --batch --count --list --help' ;;
         ctl) operands=action options='--output --help' actions='pause resume reset snapshot off on' ;;

@@ -12,7 +12,7 @@ end
 
 # Prints the words of `lapse run` from its program on, but for the one being typed. Fails while options may follow.
 function __lapse_program_words
-    set -l valued -o --output --repeat --clock --checkpoint --deadline --misses --realtime-memory --keep --trace-buffer --energy-period --ranks --include-functions --exclude-functions
+    set -l valued -o --output --repeat --clock --budget --checkpoint --deadline --misses --realtime-memory --keep --trace-buffer --energy-period --ranks --include-functions --exclude-functions
     set -l words (commandline -opc)[3..]
     while set -q words[1]
         if contains -- $words[1] $valued
@@ -72,6 +72,7 @@ complete -c lapse -n '__lapse_takes_options run' -s o -l output -r -F -d 'the pr
 complete -c lapse -n '__lapse_takes_options run' -s q -l quiet -d 'print no report'
 complete -c lapse -n '__lapse_takes_options run' -l repeat -x -d 'make N runs in one file, for `lapse diff`'
 complete -c lapse -n '__lapse_takes_options run' -l clock -x -a 'auto ordered fast system' -d 'auto, ordered, fast or system'
+complete -c lapse -n '__lapse_takes_options run' -l budget -x -d 'time only a sample of tiny spans, to cost no more than this'
 complete -c lapse -n '__lapse_takes_options run' -l paused -d 'record nothing until `lapse ctl resume`'
 complete -c lapse -n '__lapse_takes_options run' -l checkpoint -x -d 'also save the figures this often while it runs'
 complete -c lapse -n '__lapse_takes_options run' -l deadline -x -d 'count longer spans as missed'

@@ -32,6 +32,7 @@ case $words[1] in
             '*--quiet[print no report]'
             '*--repeat=[make N runs in one file, for `lapse diff`]:N: '
             '*--clock=[auto, ordered, fast or system]:MODE:(auto ordered fast system)'
+            '*--budget=[time only a sample of tiny spans, to cost no more than this]:PERCENT: '
             '*--paused[record nothing until `lapse ctl resume`]'
             '*--checkpoint=[also save the figures this often while it runs]:TIME: '
             '*--deadline=[count longer spans as missed]:NAME=TIME: '

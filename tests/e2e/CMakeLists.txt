@@ -5,15 +5,16 @@ file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS test_*
 list(TRANSFORM topics REPLACE "test_(.*)\\.py" "\\1")
 if(LAPSE_SANITIZE)
     # These build programs of their own, measure, or need runtimes that are built without the sanitizer.
-    list(REMOVE_ITEM topics building engine_headers gpu_check job llama merge mpi openmp timing)
-    list(FILTER topics EXCLUDE REGEX "_on_gpu$")
+    list(REMOVE_ITEM topics abi building completions engine_headers gpu_check instructions job llama man_page merge mpi
+         openmp packages timing)
+    list(FILTER topics EXCLUDE REGEX "^faults|_on_gpu$")
 endif()
 if(LAPSE_SANITIZE MATCHES thread)
     # These test readers and writers of files, which have one thread.
     list(REMOVE_ITEM topics charm diff exports html report tokens)
 endif()
 # The longest start first, so that none is left to run alone at the end.
-set(longest exports functions html job llama mpi threads trace wb)
+set(longest exports faults faults_kills functions html job llama mpi packages threads trace wb)
 foreach(topic ${topics})
     add_test(NAME e2e.${topic} COMMAND "${LAPSE_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider
              "--build=${PROJECT_BINARY_DIR}" "--sanitizer=${LAPSE_SANITIZE}" test_${topic}.py

@@ -110,7 +110,7 @@ def test_the_page_has_the_figures_of_the_json_report(lab):
                                               "count total_ns self_ns mean_ns p50_ns p99_ns max_ns missed".split())]
         for row in report["spans"]]
     for row, site in zip(data["sites"], report["sites"], strict=True):
-        bars = row[16:]
+        bars = row[18:]
         assert sum(bars[2::3]) == site["timed"]
     for layer in data["time"]["sites"]:
         assert sum(layer["self_ns"]) == report.site(data["names"][layer["site"]][0])["self_ns"]
@@ -217,6 +217,13 @@ def test_the_tree_sorts_searches_and_reads_as_the_text_report(lab, browser):
         assert browser.texts(NAMES) == found
     (line,) = re.findall(r"^ +(.*?) +often \[async\]$", lab.text(), re.M)[-1:]
     assert [cell.replace("µ", "u") for cell in browser.texts("#tree tbody td")[1:]] == re.split("  +", line)
+
+
+def test_a_sampled_total_is_marked_with_the_interval_of_the_text_report(lab, browser):
+    lab.record(lab.scenario, "tiny_spans", env={"LAPSE_BUDGET": "1%"})
+    browser.show(write_page(lab))
+    assert [remark.replace("µ", "u") for remark in browser.texts("#tree .remark") if "estimate" in remark] == [
+        re.search(r"tiny \[(estimate .*)\]", lab.text("--wide"))[1]]
 
 
 def test_a_wide_tree_shows_its_rows_in_parts(lab, browser):

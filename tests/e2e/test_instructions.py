@@ -17,14 +17,15 @@ Tally = collections.namedtuple("Tally", "instructions reads fences locks system_
 CASES = {
     # name: (subject, options of `lapse run` or None for no launcher, ceiling, reads of the counter, fences)
     "not recording": ("scope", None, 8, 0, 0),
-    "fast": ("scope", FAST, 187, 2, 0),
-    "ordered": ("scope", ORDERED, 191, 2, 2),
-    "begin and end": ("begin_end", FAST, 180, 2, 0),
-    "next": ("next", FAST, 154, 1, 0),
-    "traced": ("scope", f"{FAST} --trace", 220, 2, 0),
-    "run-time name": ("named", FAST, 320, 2, 0),  # libc chooses its string functions by the CPU
-    "function": ("instrumented", FAST, 267, 2, 0),
-    "callback": ("instrumented_from_outside", FAST, 306, 2, 0),
+    "fast": ("scope", FAST, 175, 2, 0),
+    "ordered": ("scope", ORDERED, 185, 2, 2),
+    "begin and end": ("begin_end", FAST, 167, 2, 0),
+    "next": ("next", FAST, 125, 1, 0),
+    "sampled": ("scope", "--budget 1%", 72, 0, 0),
+    "traced": ("scope", f"{FAST} --trace", 207, 2, 0),
+    "run-time name": ("named", FAST, 300, 2, 0),  # libc chooses its string functions by the CPU
+    "function": ("instrumented", FAST, 255, 2, 0),
+    "callback": ("instrumented_from_outside", FAST, 294, 2, 0),
     "excluded function": ("instrumented", f"{FAST} --exclude-functions instrumented", 94, 0, 0),
 }
 

@@ -295,6 +295,20 @@ TEST(a_site_whose_first_child_comes_in_a_skipped_run_keeps_its_tree)
     assert_in_range(figures_now("mostly a leaf").sums.timed - timed, 49999, 50000);
 }
 
+TEST(a_context_that_is_taken_in_a_skipped_run_has_that_run_as_its_parent)
+{
+    start_with_budget("1%");
+    run_leaves(100000, 300, 100);
+    for (uint64_t run = 0; run < 1000; run++) {
+        LAPSE_SCOPE("leaf");
+        lapse_span_add(lapse_context(), lapse_site_get("handed on", NULL), 0, 50, 0);
+        advance_ns(300);
+    }
+    assert_int_equal(tree_row("leaf/handed on").count, 1000);
+    assert_int_equal(tree_row("leaf").count, 101000);
+    assert_int_equal(tree_size(), 3);
+}
+
 TEST(chains_of_next_and_amounts_of_work_stay_exact)
 {
     start_with_budget("1%");

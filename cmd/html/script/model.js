@@ -13,6 +13,7 @@
  * @typedef {{
  *   site: Site, depth: number, async: boolean, fast: boolean, count: number, open: number, timed: number,
  *   total: number, self: number, mean: number, p50: number, p99: number, max: number, missed: number, rate: number,
+ *   estimated: boolean, below: number, above: number,
  *   parent: Row | null, children: Row[], width: number, numbers: number[],
  * }} Row Times are nanoseconds. Its width also covers its children on other threads.
  */
@@ -21,7 +22,7 @@
 
 const COLOURS = 9;
 const GREY = "var(--other)";
-const ROW_NUMBERS = 14;
+const ROW_NUMBERS = 16;
 
 /** @type {Map<string, number>} So that a live page keeps its colours when two sites change places. */
 let leadingColours = new Map();
@@ -33,10 +34,10 @@ let leadingColours = new Map();
  * @returns {Row}
  */
 function readRow(site, numbers) {
-  const [, depth, flags, count, open, timed, total, self, mean, p50, p99, max, missed, rate] = numbers;
+  const [, depth, flags, count, open, timed, total, self, mean, p50, p99, max, missed, below, above, rate] = numbers;
   return {
     site, depth, async: (flags & 1) > 0, fast: (flags & 2) > 0, count, open, timed, total, self, mean, p50, p99, max,
-    missed, rate, parent: null, children: [], width: 0, numbers,
+    missed, rate, estimated: (flags & 4) > 0, below, above, parent: null, children: [], width: 0, numbers,
   };
 }
 

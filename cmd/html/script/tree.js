@@ -172,9 +172,10 @@ function toggle({ row, key, expanded, hidden }) {
 }
 
 /** @param {Row} row */
-function remarks({ open, count: spans, async, fast, site }) {
+function remarks({ open, count: spans, async, fast, estimated, total, below, above, site }) {
+  const timing = estimated ? `estimate ${duration(total - below)} to ${duration(total + above)}` : fast && "fast";
   return [open > 0 && (spans > 1 ? `${count(open)} open` : "open"), async && "async", site.kind === "wait" && "wait",
-    site.launch && "launch", fast && "fast"].map((word) => word && html("span", { class: "remark" }, word));
+    site.launch && "launch", timing].map((word) => word && html("span", { class: "remark" }, word));
 }
 
 /**
