@@ -186,7 +186,7 @@ int summarise(struct summary *summary, const struct profile *profile)
 
         summary->spans += sums->count + sums->open;
         summary->missed += sums->missed;
-        summary->fast_spans += sums->fast_runs;
+        summary->fast_spans += sums->estimate.runs > 0 ? 0 : sums->fast_runs;
         summary->estimated_spans += sums->estimate.runs;
     }
     summarise_kept(summary, profile);

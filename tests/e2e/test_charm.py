@@ -79,13 +79,13 @@ def record_ranks(lab, ranks, workers=0):
 
 
 def set_job_size(path, ranks):
-    """Only MPI would tell a rank this. It is the fourth number from the end of the process's record."""
+    """Only MPI would tell a rank this. It is the seventh number from the end of the process's record."""
     data = bytearray(path.read_bytes())
     header = data.index(b"PROC")
     start = header + 24
     end = start + struct.unpack_from("<I", data, header + 4)[0]
-    assert data[end - 4:end] == bytes(4)
-    data[end - 4] = ranks
+    assert data[end - 7:end] == bytes(7)
+    data[end - 7] = ranks
     struct.pack_into("<I", data, header + 16, zlib.crc32(data[start:end]))
     struct.pack_into("<I", data, header + 20, zlib.crc32(data[header:header + 20]))
     path.write_bytes(data)
