@@ -1,7 +1,5 @@
 /* usage: duktape_shell SCRIPT. Duktape seeds its hashes and its sorting from the time and from the address of its
  * first allocation. Both are fixed here, so that every run makes the same calls and those that are lost can be told. */
-#if __has_include(<duktape.h>) /* the linter may run without it */
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -52,5 +50,3 @@ int main(int count, char **arguments)
     puts(duk_safe_to_string(engine, -1));
     return failed;
 }
-
-#endif

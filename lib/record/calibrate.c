@@ -11,7 +11,7 @@
 /* Long enough that a sample comes as a surprise to the CPU, as it will in the program. */
 #define STRIDE 16
 #define SAMPLED_ROUNDS 8
-#define SPANS_IN_A_SAMPLED_ROUND (32 * STRIDE)
+#define SPANS_IN_A_SAMPLED_ROUND (UINT64_C(32) * STRIDE)
 
 static uint64_t run_spans_ps(struct thread *thread, int spans)
 {

@@ -42,6 +42,7 @@ static int open_file_at(uintptr_t address, off_t *offset)
 }
 
 /* A segment grows by an old size of zero. This makes that second mapping from the file's name. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 void *mremap(void *start, size_t old_bytes, size_t new_bytes, int flags, ...)
 {
     if (old_bytes > 0)

@@ -10,8 +10,8 @@ if(LAPSE_SANITIZE)
     list(FILTER topics EXCLUDE REGEX "^faults|_on_gpu$")
 endif()
 if(LAPSE_SANITIZE MATCHES thread)
-    # These test readers and writers of files, which have one thread.
-    list(REMOVE_ITEM topics charm diff exports html report tokens)
+    # What these test has one thread.
+    list(REMOVE_ITEM topics budget charm command diff exports html repeat report tokens top)
 endif()
 # The longest start first, so that none is left to run alone at the end.
 set(longest exports faults faults_kills functions html job llama mpi packages threads trace wb)

@@ -79,7 +79,7 @@ class Lab:
     def run(self, *command, status=0, env=None, input="", **options):
         done = subprocess.run(command, cwd=self.folder, env={**self.env, **(env or {})}, input=input, encoding="utf-8",
                               capture_output=True, timeout=PATIENCE_S, **options)
-        assert done.returncode == status, done.stderr
+        assert status in (None, done.returncode), done.stderr
         assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
         return done
 

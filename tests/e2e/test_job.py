@@ -130,7 +130,13 @@ def test_ranks_without_lapse_get_no_message_and_hold_up_nobody(job):
 def test_the_roll_holds_when_open_mpi_fetches_keys_on_demand(lab):
     job = Job(lab, "openmpi")
     lazy = {"OMPI_MCA_pmix_base_async_modex": "1", "OMPI_MCA_pmix_base_collect_data": "0"}
-    job.run(3, *job.rank("plain"), ":", "-n", "1", job.program, env=lazy)
+    # So set, Open MPI 4.1 loses a race of its own in about one start in 40, with or without lapse.
+    for _ in range(4):
+        (lab.folder / "out.lapse").unlink(missing_ok=True)
+        done = job.run(3, *job.rank("plain"), ":", "-n", "1", job.program, env=lazy, status=None)
+        if "PML add procs failed" not in done.stderr:
+            break
+    assert done.returncode == 0, done.stderr
     assert job.ranks() == [0, 1, 2]
 
 

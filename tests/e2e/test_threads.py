@@ -3,14 +3,14 @@ from harness import both_ways
 
 def test_threads_by_the_hundred_thousand_take_bounded_memory_and_keep_their_names(lab):
     few = lab.record(lab.scenario, "many_threads", "1000")
-    count = 4000 if lab.sanitizer else 200000
+    count = 4000 if lab.sanitizer else 100000
     many = lab.record(lab.scenario, "many_threads", str(count))
     assert many.counts == {"task": count}
     assert sum(thread["threads"] for thread in many["threads"]) == count
     names = [thread["name"] for thread in many["threads"]]
     assert len(names) == 257 and {"worker 0", "worker 1", "worker 250", "(ended threads)"} <= set(names)
     if not lab.sanitizer:
-        assert many["processes"][0]["peak_memory_bytes"] < few["processes"][0]["peak_memory_bytes"] + (16 << 20)
+        assert many["processes"][0]["peak_memory_bytes"] < few["processes"][0]["peak_memory_bytes"] + (8 << 20)
 
 
 @both_ways

@@ -86,8 +86,8 @@ TEST(a_short_frequent_leaf_is_counted_exactly_and_timed_within_the_budget)
     assert_int_equal(leaf.sums.timed + leaf.sums.estimate.runs, 1000000);
     assert_in_range(leaf.sums.timed, 20000, 100000);
     /* Only the runs since the last sample are missing. */
-    assert_in_range(leaf.sums.total_ns, (1000000 - 254) * 300, 1000000 * 300);
-    assert_true(covers(leaf, 1000000 * 300));
+    assert_in_range(leaf.sums.total_ns, (1000000 - 254) * 300, UINT64_C(1000000) * 300);
+    assert_true(covers(leaf, UINT64_C(1000000) * 300));
     assert_int_equal(leaf.mean_ns, 300);
     assert_int_equal(leaf.stddev_ns, 0);
     assert_in_range(cost_now().spent_percent * 100, 120, 200);
@@ -273,7 +273,7 @@ TEST(a_sample_that_was_preempted_widens_the_interval_and_hardly_moves_the_estima
     struct figures leaf = figures_now("leaf");
 
     assert_in_range(leaf.sums.total_ns, 400 * NS_PER_MS, 425 * NS_PER_MS);
-    assert_true(leaf.high_total_ns > 600 * NS_PER_MS);
+    assert_true(leaf.high_total_ns > (uint128)600 * NS_PER_MS);
 }
 
 TEST(a_site_whose_first_child_comes_in_a_skipped_run_keeps_its_tree)
@@ -355,8 +355,8 @@ TEST(pauses_switches_and_resets_apply_to_skipped_runs)
     lapse_switch("leaf", true);
     run_leaves(100000, 300, 100);
     assert_int_equal(figures_now("leaf").sums.count, 200000);
-    assert_true(covers(figures_now("leaf"), 200000 * 300));
-    assert_in_range(figures_now("leaf").sums.total_ns, 199000 * 300, 200000 * 300);
+    assert_true(covers(figures_now("leaf"), UINT64_C(200000) * 300));
+    assert_in_range(figures_now("leaf").sums.total_ns, 199000 * 300, UINT64_C(200000) * 300);
 }
 
 TEST(the_system_clock_is_sampled_too)
@@ -439,7 +439,8 @@ static void assert_covered(const char *name, durations *duration, bool moderate)
 
         assert_in_range(leaf.sums.timed, 1500, 1700);
         covered += covers(leaf, true_ns);
-        close += leaf.sums.total_ns * 100 >= true_ns * 97 && leaf.sums.total_ns * 100 <= true_ns * 103;
+        close +=
+            leaf.sums.total_ns * 100 >= (uint128)true_ns * 97 && leaf.sums.total_ns * 100 <= (uint128)true_ns * 103;
         width += percent_of(leaf.high_total_ns - leaf.low_total_ns, true_ns) / TRIALS;
     }
     print_message("%s: of %d totals, %d in their interval, which is %.1f%% wide; %d within 3%%\n", name, TRIALS,
