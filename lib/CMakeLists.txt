@@ -16,6 +16,17 @@ lapse_internal_library(lapse_reading ${reading_sources} os/clock.c)
 lapse_internal_library(lapse_recording ${recording_sources})
 set(objects $<TARGET_OBJECTS:lapse_reading> $<TARGET_OBJECTS:lapse_recording>)
 
+# From Skylake to Cascade Lake, a jump across such a boundary keeps its code out of the cache of decoded instructions.
+include(CheckCCompilerFlag)
+set(padding -mbranches-within-32B-boundaries)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    string(PREPEND padding -Wa,)
+endif()
+check_c_compiler_flag(${padding} LAPSE_CAN_PAD_JUMPS)
+if(LAPSE_CAN_PAD_JUMPS)
+    set_property(SOURCE record/hot.c APPEND PROPERTY COMPILE_OPTIONS ${padding})
+endif()
+
 # These are empty from glibc 2.34 on.
 set(libc_parts ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
 
