@@ -34,6 +34,11 @@ static uint32_t even(uint32_t run)
     return (void)run, 150 + random_below(300);
 }
 
+static uint32_t longer(uint32_t run)
+{
+    return 3 * even(run);
+}
+
 static uint32_t periodic(uint32_t run)
 {
     return run % 16 ? 200 : 1500;
@@ -90,6 +95,7 @@ int main(int count, char **words)
     const char *shape = count == 2 ? words[1] : "";
     uint32_t (*steps_of)(uint32_t) = strcmp(shape, "skewed") == 0     ? skewed
                                      : strcmp(shape, "periodic") == 0 ? periodic
+                                     : strcmp(shape, "longer") == 0   ? longer
                                                                       : even;
 
     for (int trial = 0; trial < TRIALS; trial++) {

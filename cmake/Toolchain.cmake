@@ -33,6 +33,17 @@ add_compile_options(
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
     $<$<BOOL:${LAPSE_WERROR}>:-Werror>)
 
+# From Skylake to Cascade Lake, a jump across such a boundary keeps its code out of the cache of decoded instructions.
+set(LAPSE_PADDED_JUMPS -mbranches-within-32B-boundaries)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    string(PREPEND LAPSE_PADDED_JUMPS -Wa,)
+endif()
+include(CheckCCompilerFlag)
+check_c_compiler_flag("-Werror ${LAPSE_PADDED_JUMPS}" LAPSE_CAN_PAD_JUMPS)
+if(NOT LAPSE_CAN_PAD_JUMPS OR LAPSE_SANITIZE)
+    set(LAPSE_PADDED_JUMPS "")
+endif()
+
 if(LAPSE_SANITIZE)
     # What is loaded into programs that were built without a sanitizer sets NO_SANITIZER.
     set(wanted "$<NOT:$<BOOL:$<TARGET_PROPERTY:NO_SANITIZER>>>")

@@ -2,7 +2,7 @@ function(lapse_internal_library name)
     add_library(${name} OBJECT ${ARGN})
     target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/lib" "${PROJECT_SOURCE_DIR}/include")
     set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden)
-    target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-lto)
+    target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-lto ${LAPSE_PADDED_JUMPS})
 endfunction()
 
 # The tests build these two groups again, with a clock of their own in place of os/clock.c and os/counter.h.
@@ -15,17 +15,6 @@ set(LAPSE_SOURCES_BUT_CLOCK ${reading_sources} ${recording_sources} PARENT_SCOPE
 lapse_internal_library(lapse_reading ${reading_sources} os/clock.c)
 lapse_internal_library(lapse_recording ${recording_sources})
 set(objects $<TARGET_OBJECTS:lapse_reading> $<TARGET_OBJECTS:lapse_recording>)
-
-# From Skylake to Cascade Lake, a jump across such a boundary keeps its code out of the cache of decoded instructions.
-include(CheckCCompilerFlag)
-set(padding -mbranches-within-32B-boundaries)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)
-    string(PREPEND padding -Wa,)
-endif()
-check_c_compiler_flag(${padding} LAPSE_CAN_PAD_JUMPS)
-if(LAPSE_CAN_PAD_JUMPS)
-    set_property(SOURCE record/hot.c APPEND PROPERTY COMPILE_OPTIONS ${padding})
-endif()
 
 # These are empty from glibc 2.34 on.
 set(libc_parts ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})

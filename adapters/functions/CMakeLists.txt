@@ -8,6 +8,7 @@ endif()
 target_sources(lapse_preload PRIVATE shim_hooks.c shim_jumps.c)
 
 lapse_adapter(functions address_map.c catches.c frames.c hooks.c jumps.c namer.c sites.c start.c windows.c)
+target_compile_options(lapse_functions PRIVATE ${LAPSE_PADDED_JUMPS})
 target_link_libraries(lapse_functions PRIVATE lapse lapse_symbols Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(lapse_command lapse_functions)
 install(TARGETS lapse_functions LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/lapse")

@@ -19,12 +19,12 @@ def judge_totals(shape: str) -> None:
         covered += leaf["total_low_ns"] <= int(truth) <= leaf["total_high_ns"]
     print(f"{shape:9} of {len(lines)} totals, {sum(abs(error) <= 3 for error in errors)} within 3% and {covered} in "
           f"their interval; medians: error {statistics.median(errors):+.1f}%, width {statistics.median(widths):.1f}%, "
-          f"timed {statistics.median(timed):.1f}%", flush=True)
+          f"timed {statistics.median(timed):.1f}%, a run {int(truth) / int(runs):.0f} ns", flush=True)
 
 
 def budget() -> None:
     subprocess.run(lapse_run("-q", "--budget", "2%") + [f"{BUILD}/bench/span_cost", "sampled"], check=True)
-    for shape in "even", "periodic", "skewed":
+    for shape in "even", "longer", "periodic", "skewed":
         judge_totals(shape)
 
 

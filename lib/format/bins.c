@@ -12,6 +12,7 @@ struct bin_source {
     uint64_t first_edge, last_edge, thread_edge;
     struct totals last, finished;
     uint64_t open_ns, until_ns; /* an open span's self time, and when it last added to it */
+    uint64_t edge_share;        /* without a row, each edge's part of the totals, with 64 bits after the point */
     uint64_t rate;
 };
 
@@ -34,11 +35,10 @@ static struct totals totals_at(const struct bin_source *source, uint64_t edge)
     if (edge >= source->last_edge)
         return source->last;
 
-    /* Wide, since scribbled edges may lie 2^64 apart. */
-    uint128 part = edge - source->first_edge + 1, whole = (uint128)(source->last_edge - source->first_edge) + 1;
+    uint128 share = (edge - source->first_edge + 1) * source->edge_share;
 
-    return (struct totals){(uint64_t)(source->last.self_ns * part / whole),
-                           (uint64_t)(source->last.count * part / whole)};
+    return (struct totals){(uint64_t)(source->last.self_ns * share >> 64),
+                           (uint64_t)(source->last.count * share >> 64)};
 }
 
 static struct totals within(struct totals totals, struct totals least, struct totals most)
@@ -92,6 +92,8 @@ void seal_bins(struct sealer *sealer, const struct node_record *node, const stru
 
     load_fence(); /* with the store_fence()s in close_node() */
     source.first_edge = peek(node->first_edge);
+    /* Wide, since scribbled edges may lie 2^64 apart. */
+    source.edge_share = (uint64_t)(UINT64_MAX / ((uint128)(source.last_edge - source.first_edge) + 1)) + 1;
     source.last = totals_from(&node->last_totals, source.rate);
     /* Pairs with the release in row_of(). */
     source.row = view_record(sealer->view, atomic_load_explicit(&node->bins, memory_order_acquire), RECORD_BINS);

@@ -4,9 +4,6 @@
 /* 1.96 standard errors hold 95%. */
 #define ERRORS_IN_HUNDREDTHS 196
 
-/* What reading the clock adds to a sample is known to this part of it. */
-#define READING_DOUBT_PARTS 3
-
 #define LARGEST_TICKS (UINT64_C(1) << 62)
 
 static uint128 margin_ticks(uint128 variance)
@@ -39,7 +36,8 @@ void put_estimate(struct sealer *sealer, const struct tally *tally, uint64_t run
     uint64_t unused_ns = subtract_or_zero(since_start(sealer, sealer->end_ns), ns + ticks_to_ns(tally->self, rate));
     uint128 largest = LESSER(sums->largest_ticks, LARGEST_TICKS), variance = LESSER(sums->variance, UINT128_MAX / 2);
     uint128 by_spread = variance_by_spread(tally);
-    uint128 of_reading = (uint128)tally->untimed * sealer->view->costs.empty_sample_ticks / READING_DOUBT_PARTS;
+    /* What reading the clock adds to a sample was measured at the start, and may since have doubled or vanished. */
+    uint128 of_reading = (uint128)tally->untimed * sealer->view->costs.empty_sample_ticks;
     /* Durations have long tails, so the upper bound allows for one more sample like the longest. */
     uint128 above = margin_ticks(GREATER(variance, by_spread) + largest * largest) + largest +
                     subtract_or_zero(sums->wanted_ticks, sums->ticks);

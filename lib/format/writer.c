@@ -10,11 +10,16 @@
 
 static void append_number(struct buffer *out, uint128 number)
 {
-    if (!buffer_reserve(out, LONGEST_NUMBER_BYTES))
+    if (unlikely(out->failed || out->capacity - out->length < LONGEST_NUMBER_BYTES) &&
+        !buffer_reserve(out, LONGEST_NUMBER_BYTES))
         return;
+
+    char *end = out->bytes + out->length;
+
     for (; number >= 0x80; number >>= 7)
-        out->bytes[out->length++] = (char)(number | 0x80);
-    out->bytes[out->length++] = (char)number;
+        *end++ = (char)(number | 0x80);
+    *end++ = (char)number;
+    out->length = (size_t)(end - out->bytes);
 }
 
 static void seal_chunk(struct buffer *out, size_t chunk_at, uint32_t type, uint64_t id)

@@ -83,12 +83,31 @@ static HOT NEVER_INLINE void keep_and_leave(struct thread *thread, uint64_t now)
         keep_latest_and_leave(thread, now);
 }
 
-ALWAYS_INLINE void leave_after_finish(struct thread *thread, uint64_t now)
+/* Has the bucket of the latest span on its way while the program runs, so that the next end need not wait for it. */
+static HOT NEVER_INLINE void prefetch_and_leave(struct thread *thread, uint64_t now)
 {
-    if (unlikely(thread->unfolded->kept))
+    const struct node *node = thread->unfolded;
+    struct tick_bucket bucket = quick_tick_bucket_of(thread->unfolded_ticks);
+    _Atomic uint32_t *octave = node->octaves[bucket.octave];
+
+    if (likely(octave))
+        __builtin_prefetch(&octave[bucket.slot], 1);
+    if (unlikely(node->kept))
         keep_and_leave(thread, now);
     else
         leave(thread);
+}
+
+ALWAYS_INLINE void leave_after_finish(struct thread *thread, uint64_t now)
+{
+    const struct node *node = thread->unfolded;
+
+    if (likely(!node->kept && !node->scattered))
+        leave(thread);
+    else if (node->scattered)
+        prefetch_and_leave(thread, now);
+    else
+        keep_and_leave(thread, now);
 }
 
 /* Opens a run that sampling skips, and leaves the thread. */

@@ -14,6 +14,9 @@
 /* A span under a deadline is long if it takes this part of it. */
 #define LONG_SPAN_PARTS 16
 
+/* With their records and buckets, about so many fit a second-level cache. */
+#define CACHED_NODES 1024
+
 #define CARRY_INTERVAL (UINT64_C(1) << (CARRY_BITS - 1))
 
 static struct node *make_node(struct thread *thread, const struct lapse_path *path, uint32_t depth, uint32_t flags)
@@ -107,6 +110,7 @@ static struct node *add_node(struct thread *thread, struct link link, const stru
         return NULL;
     node->link = link;
     node->link.salt = salt_of(node->ref);
+    node->scattered = thread->index.count >= CACHED_NODES;
     node->older = thread->newest_node;
     thread->newest_node = node;
     index_add(&thread->index, &thread->pool, &node->link);
@@ -158,10 +162,10 @@ struct node *node_for_site(struct thread *thread, uint32_t depth, struct lapse_s
             return node;
     }
     node = add_node(thread, link, path, depth, is_on_stack(thread, depth, path->site) ? NODE_RECURSIVE : 0);
-    if (node) {
+    if (node)
         gear_start(thread, node);
+    if (node && !node->scattered)
         thread_refresh_system_name(thread->record);
-    }
     return node;
 }
 

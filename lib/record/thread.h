@@ -27,7 +27,8 @@ struct node {
     uint64_t alarm_ticks; /* a longer span takes the slow path */
     uint64_t watch_ticks; /* so does a begin from this time on */
     uint32_t ref;
-    bool fast, kept;
+    bool fast;
+    bool kept : 1, scattered : 1; /* in one byte, for one test. A scattered node is one of too many for the caches */
     uint16_t countdown; /* unless it is fast, the runs until the next window or sample, which takes the slow path */
     bool sampled;
     struct node *successor; /* while it is fast and not kept, the sibling that LAPSE_NEXT last began; else the root */
