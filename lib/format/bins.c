@@ -35,7 +35,7 @@ static struct totals totals_at(const struct bin_source *source, uint64_t edge)
     if (edge >= source->last_edge)
         return source->last;
 
-    uint128 share = (edge - source->first_edge + 1) * source->edge_share;
+    uint128 share = (uint128)(edge - source->first_edge + 1) * source->edge_share;
 
     return (struct totals){(uint64_t)(source->last.self_ns * share >> 64),
                            (uint64_t)(source->last.count * share >> 64)};
