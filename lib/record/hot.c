@@ -8,6 +8,9 @@
 
 #define HOT __attribute__((hot, aligned(64)))
 
+/* The cache line with this octave's address also has those of the other spans that are short enough to feel a miss. */
+#define SHORT_SPAN_OCTAVE 8
+
 /* One comparison catches a new process, a signal handler that interrupted us, and a thread on a detour. */
 ALWAYS_INLINE bool enter(struct thread *thread)
 {
@@ -205,6 +208,7 @@ ALWAYS_INLINE lapse_scope begin(struct lapse_site *site, bool scoped, bool budge
 
     step_open(thread, top + 1, node, token, now);
     __builtin_prefetch(&node->record->timed, 1);
+    __builtin_prefetch(&node->octaves[SHORT_SPAN_OCTAVE]);
     leave(thread);
     return token;
 }
