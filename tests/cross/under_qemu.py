@@ -29,7 +29,7 @@ CANNOT = {
     "it takes minutes under qemu": ["*threads_by_the_hundred_thousand*", "*a_large_export*"],
     "on Arm, lapse misses such a jump if the next call has a large frame": ["*a_jump_that_calls_no_library*"],
 }
-NATIVE_COMPILERS = ["g++", "gfortran", "mpicc"]
+NATIVE_COMPILERS = ["clang", "clang++", "g++", "gfortran", "mpicc"]
 
 
 def pytest_collection_modifyitems(items):
