@@ -34,8 +34,9 @@ def build(lab, built, tmp_path_factory):
         flags += [f"-fsanitize={lab.sanitizer}"] if lab.sanitizer else []
         command = (*compiler.split(), "-g", "-D_GNU_SOURCE", *flags, PROGRAMS / source, *options)
         if command not in built:
-            built[command] = tmp_path_factory.mktemp("functions") / name
-            lab.run(*command, "-o", built[command])
+            program = tmp_path_factory.mktemp("functions") / name
+            lab.run(*command, "-o", program)
+            built[command] = program
         return built[command]
 
     return compiled
