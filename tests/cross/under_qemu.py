@@ -11,7 +11,7 @@ import pytest
 CANNOT = {
     "the cross build has no C++ compiler": [
         "*held_across_co_await*", "*before_main_in_destructors*", "*a_cpp_function*", "*an_instrumented_malloc*"],
-    "the cross build has no clang, nor LLVM's runtime": ["* *clang*", "* *libomp*", "*runtime_preloaded_ahead*"],
+    "the cross build has no LLVM runtime for OpenMP": ["* *libomp*", "*runtime_preloaded_ahead*"],
     "the cross build has no ncurses or libmicrohttpd": ["*every_command_has_help*", "test_top_*"],
     "there is no Python for this processor": ["*reaches_its_own_libgomp*", "*while_its_library_is_being_loaded*"],
     "it looks at a program's file, which is a script here": [
