@@ -19,25 +19,15 @@ PLAIN = {
 each_compiler = pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O0", "clang -O2"])
 
 
-@pytest.fixture(scope="module")
-def built():
-    return {}
-
-
 @pytest.fixture
-def build(lab, built, tmp_path_factory):
+def build(lab, compile_once):
     """Compiles a program, once for all tests."""
     def compiled(compiler="gcc -O2", *options, source="calls.c", name="program"):
         if lab.sanitizer and ("thread" in lab.sanitizer or "clang" in compiler or compiler.endswith("-O0")):
             pytest.skip("only gcc's AddressSanitizer serves a program and a library that it loads later")
         flags = [] if "-finstrument" in compiler else ["-finstrument-functions"]
         flags += [f"-fsanitize={lab.sanitizer}"] if lab.sanitizer else []
-        command = (*compiler.split(), "-g", "-D_GNU_SOURCE", *flags, PROGRAMS / source, *options)
-        if command not in built:
-            program = tmp_path_factory.mktemp("functions") / name
-            lab.run(*command, "-o", program)
-            built[command] = program
-        return built[command]
+        return compile_once(*compiler.split(), "-g", "-D_GNU_SOURCE", *flags, PROGRAMS / source, *options, name=name)
 
     return compiled
 

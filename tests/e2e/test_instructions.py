@@ -30,13 +30,8 @@ CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def built():
-    return {}
-
-
 @pytest.fixture
-def count(lab, built, tmp_path_factory):
+def count(lab, compile_once):
     """Gives the commonest tally of a subject's calls: a few also close a bin, or meet a review."""
     lab.skip_if_sanitized("a sanitizer adds instructions")
     settings = dict(re.findall(r"^(\w+):\w+=(.*)", (lab.build / "CMakeCache.txt").read_text(), re.MULTILINE))
@@ -46,14 +41,10 @@ def count(lab, built, tmp_path_factory):
         pytest.skip("the ceilings are for an optimised build by gcc on x86-64")
 
     def program(*options):
-        if options not in built:
-            libraries = next(lab.build.glob("lib*/**/liblapse.so")).parent
-            path = tmp_path_factory.mktemp("instructions") / "spans"
-            lab.run(compiler, "-O2", "-D_GNU_SOURCE", "-rdynamic", *options, f"-I{SOURCE}/include",
-                    PROGRAMS / "spans.c", PROGRAMS / "stepper.c", f"-L{libraries}", f"-Wl,-rpath,{libraries}",
-                    "-llapse", "-ldl", "-o", path)
-            built[options] = path
-        return built[options]
+        libraries = next(lab.build.glob("lib*/**/liblapse.so")).parent
+        return compile_once(compiler, "-O2", "-D_GNU_SOURCE", "-rdynamic", *options, f"-I{SOURCE}/include",
+                            PROGRAMS / "spans.c", PROGRAMS / "stepper.c", f"-L{libraries}", f"-Wl,-rpath,{libraries}",
+                            "-llapse", "-ldl", name="spans")
 
     def counted(subject, options):
         instrumenting = ("-finstrument-functions", "-finstrument-functions-exclude-file-list=stepper.c,intrin.h")

@@ -23,13 +23,8 @@ def library_of(compiler, name):
     return pathlib.Path(subprocess.check_output([compiler, f"-print-file-name={name}"], text=True).strip()).resolve()
 
 
-@pytest.fixture(scope="module")
-def built():
-    return {}
-
-
 @pytest.fixture
-def build(lab, built, tmp_path_factory):
+def build(lab, compile_once):
     """Compiles a program, once for all tests."""
     lab.skip_if_sanitized("neither the OpenMP runtimes nor these programs are built with the sanitizer")
     lab.env.update(PASSIVE)
@@ -39,12 +34,7 @@ def build(lab, built, tmp_path_factory):
             (lab.folder / "libgomp.so.1").symlink_to(library_of("gcc", "libomp.so.5"))
             assert (lab.folder / "libgomp.so.1").exists(), "needs libomp-dev"
             lab.env["LD_LIBRARY_PATH"] = str(lab.folder)
-        command = (compiler.split()[0], "-O2", "-g", "-fopenmp", PROGRAMS / source, *options)
-        if command not in built:
-            program = tmp_path_factory.mktemp("openmp") / "program"
-            lab.run(*command, "-o", program)
-            built[command] = program
-        return built[command]
+        return compile_once(compiler.split()[0], "-O2", "-g", "-fopenmp", PROGRAMS / source, *options)
 
     return compiled
 
