@@ -10,7 +10,7 @@ import pytest
 # Each reason, with the tests that it holds for. A test's name is followed by a space and its parameters.
 CANNOT = {
     "the cross build has no C++ compiler": [
-        "*held_across_co_await*", "*before_main_in_destructors*", "*a_cpp_function*", "*an_instrumented_malloc*"],
+        "*held_across_co_await*", "*before_main_in_destructors*", "*an_instrumented_malloc*"],
     "the cross build has no LLVM runtime for OpenMP": ["* *libomp*", "*runtime_preloaded_ahead*"],
     "the cross build has no ncurses or libmicrohttpd": ["*every_command_has_help*", "test_top_*"],
     "there is no Python for this processor": ["*reaches_its_own_libgomp*", "*while_its_library_is_being_loaded*"],
