@@ -8,6 +8,7 @@
 #include "os/memory.h"
 
 #define FIRST_CAPACITY ((size_t)16 << 10)
+#define LARGEST_COPIED ((size_t)128 << 10)
 
 /* Most buffers stay small and live briefly, and mapping each anew would be a tenth of a short run.
  * An exchange on a slot passes the pages to its next user. */
@@ -31,6 +32,21 @@ static void give_pages(char *bytes, size_t capacity)
     pages_unmap(bytes, capacity);
 }
 
+/* Copying a large buffer would fault each page in a second time, and hold both at once. */
+static char *move_to_larger(const struct buffer *buffer, size_t capacity)
+{
+    if (buffer->capacity > LARGEST_COPIED)
+        return pages_extend(buffer->bytes, buffer->capacity, capacity);
+
+    char *bytes = take_pages(capacity);
+
+    if (bytes && buffer->bytes) {
+        memcpy(bytes, buffer->bytes, buffer->length);
+        give_pages(buffer->bytes, buffer->capacity);
+    }
+    return bytes;
+}
+
 bool buffer_reserve(struct buffer *buffer, size_t more)
 {
     if (buffer->failed)
@@ -39,15 +55,12 @@ bool buffer_reserve(struct buffer *buffer, size_t more)
         return true;
 
     size_t capacity = GREATER(GREATER(buffer->capacity * 2, FIRST_CAPACITY), buffer->length + more);
-    char *bytes = more < SIZE_MAX / 4 ? take_pages(capacity) : NULL;
+    char *bytes = more < SIZE_MAX / 4 ? move_to_larger(buffer, capacity) : NULL;
 
     if (!bytes) {
         buffer->failed = true;
         return false;
     }
-    if (buffer->bytes)
-        memcpy(bytes, buffer->bytes, buffer->length);
-    give_pages(buffer->bytes, buffer->capacity);
     buffer->bytes = bytes;
     buffer->capacity = capacity;
     return true;

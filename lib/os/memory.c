@@ -39,6 +39,13 @@ void *pages_map_wiped_on_fork(size_t bytes)
     return pages;
 }
 
+void *pages_extend(void *pages, size_t bytes, size_t new_bytes)
+{
+    void *extended = mremap(pages, bytes, new_bytes, MREMAP_MAYMOVE);
+
+    return extended == MAP_FAILED ? NULL : extended;
+}
+
 void pages_unmap(void *pages, size_t bytes)
 {
     if (pages)

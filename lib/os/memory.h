@@ -10,6 +10,9 @@ void *pages_map(size_t bytes);
 /* The same, but a child process finds them zero again, however it was made (Linux 4.14 and later). */
 void *pages_map_wiped_on_fork(size_t bytes);
 
+/* Lengthens what pages_map() gave, with no copy. The pages may move. On NULL they are as they were. */
+void *pages_extend(void *pages, size_t bytes, size_t new_bytes);
+
 void pages_unmap(void *pages, size_t bytes);
 
 /* Takes the page faults of writable memory now, without changing it. */
