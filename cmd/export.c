@@ -152,6 +152,9 @@ static int export(char **arguments)
 
     if (written && job.summary.spans == 0 && job.profile->nodes.length == 0)
         cli_say("the profile has no spans; `lapse report` says why that may be");
+    if (written && job.summary.estimated_spans > 0 && format != &csv_format && format != &sqlite_format)
+        cli_say("--budget timed only a sample of some spans, which %s cannot show; `lapse report` marks them",
+                format->name);
     if (written && job.path == usual_path)
         cli_say("wrote %s", cli_shell_word(job.path));
     inputs_free(&inputs);

@@ -79,3 +79,11 @@ def test_the_estimate_survives_summing_ranks_and_exporting(lab):
     table = lab.run(lab.lapse, "export", "--format", "csv", "-o", "-", "out.lapse").stdout
     (row,) = [row for row in csv.DictReader(table.splitlines()) if row["name"] == "tiny"]
     assert [int(row[key]) for key in keys] == [summed[key] for key in keys]
+
+
+@pytest.mark.parametrize("name", ["pprof", "speedscope", "folded", "chrome", "csv"])
+def test_an_export_that_cannot_mark_estimates_says_so(lab, name):
+    for env in BUDGET, {}:
+        lab.run("env", "LAPSE_OUT=out.lapse", lab.scenario, "tiny_spans", env=env)
+        said = lab.run(lab.lapse, "export", "--format", name, "-o", "exported", "out.lapse").stderr
+        assert ("timed only a sample" in said) == (env == BUDGET and name != "csv")
