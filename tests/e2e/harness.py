@@ -1,5 +1,6 @@
 """Runs the real command in a folder of its own, with shared memory of its own."""
 
+import contextlib
 import json
 import os
 import pathlib
@@ -55,6 +56,17 @@ def need_root():
         pytest.skip("only root can change its user")
 
 
+@contextlib.contextmanager
+def standard_input(command, text):
+    """MPICH's mpirun may die of SIGPIPE when it passes the end of its input to a short job, so its input never ends."""
+    if text or "mpirun.mpich" not in command:
+        yield {"input": text}
+        return
+    reading, writing = os.pipe()
+    with open(reading) as source, open(writing, "w"):
+        yield {"stdin": source}
+
+
 class Lab:
     def __init__(self, build, sanitizer, folder, shared):
         self.build, self.sanitizer, self.folder, self.shared = build, sanitizer, folder, shared
@@ -77,8 +89,9 @@ class Lab:
             pytest.skip(reason)
 
     def run(self, *command, status=0, env=None, input="", **options):
-        done = subprocess.run(command, cwd=self.folder, env={**self.env, **(env or {})}, input=input, encoding="utf-8",
-                              capture_output=True, timeout=PATIENCE_S, **options)
+        with standard_input(command, input) as source:
+            done = subprocess.run(command, cwd=self.folder, env={**self.env, **(env or {})}, encoding="utf-8",
+                                  capture_output=True, timeout=PATIENCE_S, **source, **options)
         assert status in (None, done.returncode), done.stderr
         assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
         return done
