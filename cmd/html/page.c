@@ -2,15 +2,11 @@
 #include "html/html.h"
 #include "html/style.h"
 
-#define USUAL_ROW_BYTES 256
-
 extern const char html_report_style[], html_report_script[];
 
 int html_page(struct buffer *out, const struct profile *profile, const struct report_options *options,
               const struct recorders *live)
 {
-    /* Room that stays unused costs nothing, and growing would copy. */
-    buffer_reserve(out, (PROFILE_COUNT(profile, paths, path) + PROFILE_COUNT(profile, sites, site)) * USUAL_ROW_BYTES);
     buffer_printf(out,
                   "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "

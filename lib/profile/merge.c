@@ -75,10 +75,8 @@ static void flush(struct merger *merger)
 
 static struct buffer *begun(struct buffer *image)
 {
-    if (image->length == 0) {
-        buffer_reserve(image, 2 * BATCH_BYTES); /* spares the copying as it grows; pages come only with use */
+    if (image->length == 0)
         image_begin(image, 0);
-    }
     return image;
 }
 

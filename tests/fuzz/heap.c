@@ -3,28 +3,10 @@
 #include <malloc.h>
 
 #include "fuzz.h"
-#include "os/memory.h"
 
 /* Weak, for the build that measures coverage. */
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *start, size_t bytes);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *start, size_t bytes);
-
-/* The merger sets this much aside in case it is needed, which is dear on the sanitizer's heap. */
-#define MAPPED_BYTES ((size_t)8 << 20)
-
-static bool map_pages(struct buffer *buffer)
-{
-    buffer->bytes = pages_map(buffer->capacity = MAPPED_BYTES);
-    return buffer->bytes != NULL;
-}
-
-static void give_back(const struct buffer *buffer)
-{
-    if (buffer->capacity == MAPPED_BYTES)
-        pages_unmap(buffer->bytes, MAPPED_BYTES);
-    else
-        free(buffer->bytes);
-}
 
 bool buffer_reserve(struct buffer *buffer, size_t more)
 {
@@ -34,17 +16,14 @@ bool buffer_reserve(struct buffer *buffer, size_t more)
 
     size_t needed = buffer->length + more;
 
-    if (!buffer->bytes && needed == MAPPED_BYTES)
-        return map_pages(buffer);
-    needed += needed == MAPPED_BYTES;
-    if (!buffer->bytes || buffer->capacity == MAPPED_BYTES || needed > malloc_usable_size(buffer->bytes)) {
+    if (!buffer->bytes || needed > malloc_usable_size(buffer->bytes)) {
         size_t taken = GREATER(GREATER(needed, 2 * buffer->capacity), 1);
         char *bytes = malloc(taken);
 
         REQUIRE(bytes);
         if (buffer->bytes)
             memcpy(bytes, buffer->bytes, buffer->length);
-        give_back(buffer);
+        free(buffer->bytes);
         buffer->bytes = bytes;
         if (__asan_poison_memory_region)
             __asan_poison_memory_region(bytes + needed, taken - needed);
@@ -57,6 +36,6 @@ bool buffer_reserve(struct buffer *buffer, size_t more)
 
 void buffer_free(struct buffer *buffer)
 {
-    give_back(buffer);
+    free(buffer->bytes);
     *buffer = (struct buffer){0};
 }
