@@ -152,7 +152,7 @@ static int export(char **arguments)
 
     if (written && job.summary.spans == 0 && job.profile->nodes.length == 0)
         cli_say("the profile has no spans; `lapse report` says why that may be");
-    if (written && job.summary.estimated_spans > 0 && format != &csv_format && format != &sqlite_format)
+    if (written && job.summary.estimated_spans > 0 && !format->marks_estimates)
         cli_say("--budget timed only a sample of some spans, which %s cannot show; `lapse report` marks them",
                 format->name);
     if (written && job.path == usual_path)

@@ -124,4 +124,10 @@ static bool write_chrome(const struct export_job *job)
     return timeline_write(job, &writer);
 }
 
-const struct export_format chrome_format = {"chrome", ".json", "a timeline for Chrome's DevTools", true, write_chrome};
+const struct export_format chrome_format = {
+    .name = "chrome",
+    .extension = ".json",
+    .summary = "a timeline for Chrome's DevTools",
+    .is_timeline = true,
+    .write = write_chrome,
+};

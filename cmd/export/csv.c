@@ -72,5 +72,6 @@ const struct export_format csv_format = {
     .name = "csv",
     .extension = ".csv",
     .summary = "one table, for a spreadsheet or a script",
+    .marks_estimates = true,
     .write = write_csv,
 };

@@ -25,6 +25,7 @@ struct export_format {
     const char *extension; /* takes the place of .lapse in the usual name; if it starts with a letter, of all */
     const char *summary;
     bool is_timeline; /* it takes a choice */
+    bool marks_estimates;
     /* Returns false after saying why. */
     bool (*write)(const struct export_job *job);
 };

@@ -196,5 +196,10 @@ static bool write_perfetto(const struct export_job *job)
     return timeline_write(job, &writer);
 }
 
-const struct export_format perfetto_format = {"perfetto", ".pftrace", "a timeline for ui.perfetto.dev", true,
-                                              write_perfetto};
+const struct export_format perfetto_format = {
+    .name = "perfetto",
+    .extension = ".pftrace",
+    .summary = "a timeline for ui.perfetto.dev",
+    .is_timeline = true,
+    .write = write_perfetto,
+};

@@ -80,5 +80,6 @@ const struct export_format sqlite_format = {
     .name = "sqlite",
     .extension = ".sqlite",
     .summary = "a database of every table, with the kept spans",
+    .marks_estimates = true,
     .write = write_sqlite,
 };

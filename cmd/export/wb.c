@@ -204,7 +204,16 @@ static bool write_xml(const struct export_job *job)
     return write_document(job, true);
 }
 
-const struct export_format wb_json_format = {"wb-json", ".wb.json", "libwb's timers, as in its report", false,
-                                             write_json};
-const struct export_format wb_xml_format = {"wb-xml", ".wb.xml", "libwb's timers, as from wbTimer_toXML", false,
-                                            write_xml};
+const struct export_format wb_json_format = {
+    .name = "wb-json",
+    .extension = ".wb.json",
+    .summary = "libwb's timers, as in its report",
+    .write = write_json,
+};
+
+const struct export_format wb_xml_format = {
+    .name = "wb-xml",
+    .extension = ".wb.xml",
+    .summary = "libwb's timers, as from wbTimer_toXML",
+    .write = write_xml,
+};
