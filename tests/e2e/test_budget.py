@@ -84,6 +84,6 @@ def test_the_estimate_survives_summing_ranks_and_exporting(lab):
 @pytest.mark.parametrize("name", ["pprof", "speedscope", "folded", "chrome", "csv"])
 def test_an_export_that_cannot_mark_estimates_says_so(lab, name):
     for env in BUDGET, {}:
-        lab.run("env", "LAPSE_OUT=out.lapse", lab.scenario, "tiny_spans", env=env)
+        lab.run(*lab.alone(lab.scenario, "tiny_spans"), env=env)
         said = lab.run(lab.lapse, "export", "--format", name, "-o", "exported", "out.lapse").stderr
         assert ("timed only a sample" in said) == (env == BUDGET and name != "csv")

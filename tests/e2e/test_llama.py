@@ -83,11 +83,11 @@ def test_the_text_is_unchanged_and_the_totals_are_llamas_own(lab, llama, operato
     assert lab.report().counts["decode"] == 11
 
 
-def test_a_text_programs_warm_up_is_set_aside_and_its_prompt_may_come_in_pieces(lab, llama):
+def test_a_text_programs_warm_up_is_set_aside_and_its_prompt_may_come_in_pieces(lab, llama, compile_once):
     program = "cli" if llama.build == "5649" else "completion"
-    lab.run("gcc", "-shared", "-fPIC", PROGRAMS / "drain_log.c", "-o", "drain_log.so")
+    drain_log = compile_once("gcc", "-shared", "-fPIC", PROGRAMS / "drain_log.c", name="drain_log.so")
     done, model = record(lab, *llama.command(program, "-no-cnv", "-t", "1", "-n", "6", "-b", "32", "--ignore-eos",
-                                             "-p", " ".join("a" * 64)), env={"LD_PRELOAD": "./drain_log.so"})
+                                             "-p", " ".join("a" * 64)), env={"LD_PRELOAD": str(drain_log)})
     assert (model["prompt_tokens"], model["decode_tokens"]) == own_totals(done.stderr) == (65, 5)
     assert model["warm_up"]["count"] > 0 and model["prefill"]["count"] == 3
     assert model["first_token"]["count"] == 1 and model["first_token"]["total_ns"] > model["prefill"]["total_ns"]

@@ -23,7 +23,7 @@ file(GLOB topics RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS test_*
 list(TRANSFORM topics REPLACE "test_(.*)\\.c" "\\1")
 if(LAPSE_SANITIZE MATCHES thread)
     # These are slow, and never have two threads running.
-    list(REMOVE_ITEM topics bins budget buffer comparison file limits properties segment)
+    list(REMOVE_ITEM topics bins budget comparison file limits properties segment)
 endif()
 foreach(topic ${topics})
     add_executable(test_${topic} test_${topic}.c)
